@@ -192,13 +192,18 @@ func TestEverythingAtOnce(t *testing.T) {
 		t.Error("nothing was evicted, or the log was never rewritten")
 	}
 
-	live, copied := notation.Format(control.Do("DEBUG", "DIGEST")), t.TempDir()
+	live, contents, copied := notation.Format(control.Do("DEBUG", "DIGEST")), control.Contents(2), t.TempDir()
+	expectLive := func(name string, c *harness.Client) {
+		if notation.Format(c.Do("DEBUG", "DIGEST")) != live {
+			t.Fatalf("%s differs from the live data\n%s", name, c.Contents(2).Differences(contents))
+		}
+	}
 	if err := os.CopyFS(copied, os.DirFS(server.Dir)); err != nil {
 		t.Fatal(err)
 	}
-	harness.Sherd(t, harness.OddShards).Start(t, append(settings, "--dir", copied)...).Connect(t).Expect("DEBUG DIGEST", live)
+	expectLive("the replayed log", harness.Sherd(t, harness.OddShards).Start(t, append(settings, "--dir", copied)...).Connect(t))
 	control.Expect("DEBUG RELOAD", "+OK")
-	control.Expect("DEBUG DIGEST", live)
+	expectLive("the reloaded snapshot", control)
 
 	control.Expect("FLUSHALL", "+OK")
 	control.AwaitInfo("everything", "tracking_total_keys", 0)

@@ -248,3 +248,19 @@ func TestDebugReloadsAndIsOffByDefault(t *testing.T) {
 	c.Expect("DEBUG RELOAD NOSAVE", "+OK")
 	c.Expect("DEBUG DIGEST", "+"+before)
 }
+
+func TestTheDigestLeavesOutWhatHasExpired(t *testing.T) {
+	for _, packedFields := range []string{"0", "128"} {
+		_, c := sherdHome(t).start("--hash-max-listpack-entries", packedFields)
+		c.Expect("DEBUG SET-ACTIVE-EXPIRE 0", "+OK")
+		c.Expect("HSET partly kept 1", ":1")
+		lasting := string(c.Do("DEBUG", "DIGEST").Text)
+		c.Expect("HSETEX partly PX 1 FIELDS 1 brief 1", ":1")
+		c.Expect("HSETEX wholly PX 1 FIELDS 1 brief 1", ":1")
+		c.Expect("SET brief 1 PX 1", "+OK")
+		if !harness.Poll(func() bool { return string(c.Do("DEBUG", "DIGEST").Text) == lasting }) {
+			t.Errorf("with up to %s packed fields, the digest counts what has expired", packedFields)
+		}
+		c.Expect("DBSIZE", ":3")
+	}
+}

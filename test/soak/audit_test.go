@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"sherd/test/harness"
-	"sherd/test/notation"
 )
 
 // A node is a server with its log on.
@@ -96,22 +95,7 @@ func expectEqual(t *testing.T, seed uint64, name string, copied, primary *harnes
 	}) {
 		return
 	}
-	for db := range databases {
-		for _, pair := range [][2]*harness.Client{{copied, primary}, {primary, copied}} {
-			pair[0].Do("SELECT", strconv.Itoa(db))
-			pair[1].Do("SELECT", strconv.Itoa(db))
-			for _, key := range pair[0].Do("KEYS", "*").Items {
-				read := func(c *harness.Client, args ...string) string {
-					return notation.Format(c.Do(append(args, string(key.Text))...))
-				}
-				if read(copied, "DEBUG", "DIGEST-VALUE") != read(primary, "DEBUG", "DIGEST-VALUE") {
-					t.Errorf("%q in database %d is\n%s %.600s, and on the primary\n%s %.600s", key.Text, db,
-						read(copied, "PEXPIRETIME"), read(copied, "DUMP"), read(primary, "PEXPIRETIME"), read(primary, "DUMP"))
-				}
-			}
-		}
-	}
-	t.Fatalf("seed %d: %s differs from the primary", seed, name)
+	t.Fatalf("seed %d: %s differs from the primary\n%s", seed, name, copied.Contents(databases).Differences(primary.Contents(databases)))
 }
 
 func (s *stage) dropData() {

@@ -18,7 +18,8 @@ import (
 	"sherd/structures/stream"
 )
 
-// digest has the length of Redis's, and is also zero for no data. It does not depend on encodings or shards.
+// digest has the length of Redis's, and is also zero for no data. It does not depend on encodings,
+// on shards, or on whether what has expired is removed yet.
 type digest [20]byte
 
 // then mixes in something whose place matters.
@@ -44,8 +45,9 @@ func (d *debugger) digest(c *command.Call) error {
 	var all digest
 	for db := range c.Owner.Engine().Databases() {
 		for name := range c.Owner.Keys(db) {
-			value := d.digestOf(c, c.Owner.Find(db, c.Owner.Engine().Key(name)))
-			all.also(name, value[:], uint64(db))
+			if value := d.digestOf(c, c.Owner.Find(db, c.Owner.Engine().Key(name))); value != (digest{}) {
+				all.also(name, value[:], uint64(db))
+			}
 		}
 	}
 	c.Reply.Status(hex.EncodeToString(all[:]))
@@ -87,7 +89,12 @@ func (d *debugger) digestOf(c *command.Call, e shard.Entry) (sum digest) {
 	case command.Hash:
 		v := hash.Of(e)
 		for f := range v.All {
-			sum.also(f.Name, f.Value, uint64(f.Deadline))
+			if f.Deadline == 0 || !c.Owner.Passed(f.Deadline) {
+				sum.also(f.Name, f.Value, uint64(f.Deadline))
+			}
+		}
+		if sum == (digest{}) {
+			return sum // the key goes with its last field
 		}
 	case command.Stream:
 		sum.stream(streams.Of(e))
