@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"sherd/internal/command"
 	"sherd/proto"
@@ -51,6 +52,11 @@ type Client struct {
 	// blockingJob ends the job of a blocking command. Whoever clears it decides the reply.
 	blockingJob atomic.Pointer[context.CancelCauseFunc]
 	status      status
+
+	closingAt time.Duration
+	detached  bool
+	// ended is closed once its last command has run, and its session has left nothing behind.
+	ended chan struct{}
 }
 
 // Receive parses the commands that have arrived into the window.
@@ -130,38 +136,6 @@ func (c *Client) consume(size int) {
 
 // stop leaves the client's commands in the window to be parsed again later.
 func (c *Client) stop() { c.stopped, c.ahead, c.parser = true, 0, proto.Parser{} }
-
-// close ends the connection after the replies so far.
-func (c *Client) close() {
-	c.stop()
-	c.closing = true
-}
-
-// abort ends the connection at once.
-func (c *Client) abort() {
-	c.close()
-	c.conn.Abort()
-}
-
-// drop is abort, with a reason for the log.
-func (c *Client) drop(reason string) {
-	c.pipeline.registry.log.Warn("Closing a client", "id", c.session.ID, "address", c.conn.Remote.String(), "reason", reason)
-	c.abort()
-}
-
-// Closed lets go of all that the connection held.
-func (c *Client) Closed() {
-	c.closed = true
-	c.endStream(false)
-	delete(c.pipeline.clients, c)
-	if c.abandon(); c.pending == nil || c.pending.answered || c.pending.postponed {
-		c.detach()
-	}
-	if c.pending != nil {
-		c.pending.endPostponement()
-	}
-	c.pipeline.registry.remove(c)
-}
 
 // unwatch forgets the watched keys without waiting for their shards.
 func (c *Client) unwatch() {

@@ -1,5 +1,11 @@
 package client
 
+import (
+	"time"
+
+	"sherd/internal/command"
+)
+
 // How a client's memory is bounded.
 //
 // Its unread input and queued commands may not pass client-query-buffer-limit.
@@ -28,8 +34,8 @@ type traffic struct {
 	bytesIn, bytesOut  int64
 	bytesInWhenDrained int64
 	streamedBytes      int64
-	// pastSoftLimitAt is the Unix millisecond since which its output has been past the soft limit, or zero.
-	pastSoftLimitAt int64
+	// pastSoftLimitAt is the time since which its output has been past the soft limit, or zero.
+	pastSoftLimitAt time.Duration
 }
 
 func (c *Client) unsent() int { return c.conn.Unsent() + c.heldBytes }
@@ -57,6 +63,18 @@ func (c *Client) pastHardLimit(moreBytes int) bool {
 	return hard > 0 && int64(c.unsent()+moreBytes-uncountedBytes) >= hard
 }
 
+// notePastSoftLimit reports whether the unsent output is past the soft limit, and starts or stops its clock.
+func (c *Client) notePastSoftLimit() bool {
+	soft := c.outputLimit().SoftBytes
+	past := soft > 0 && int64(c.unsent()-uncountedBytes) >= soft
+	if !past {
+		c.traffic.pastSoftLimitAt = 0
+	} else if c.traffic.pastSoftLimitAt == 0 {
+		c.traffic.pastSoftLimitAt = command.Clock()
+	}
+	return past
+}
+
 func (c *Client) dropForOutput() {
 	c.pipeline.counters.outputLimitDrops.add(1)
 	c.drop("its replies passed the output limit (client-output-buffer-limit)")
@@ -80,20 +98,16 @@ func (c *Client) checkInputLimit() {
 // checkTimeLimits is called once a second.
 func (c *Client) checkTimeLimits() {
 	settings, now := c.pipeline.config, c.pipeline.owner.Now()
-	unsent, limit := int64(c.unsent()), c.outputLimit()
-	if unsent != c.status.unsent.Load() {
+	if int64(c.unsent()) != c.status.unsent.Load() {
 		c.status.activeAt.Store(now / 1000) // it is reading a long reply
 		c.publishOutput()
 	}
-	switch {
-	case limit.SoftBytes == 0 || unsent-uncountedBytes < limit.SoftBytes:
-		c.traffic.pastSoftLimitAt = 0
-	case c.traffic.pastSoftLimitAt == 0:
-		c.traffic.pastSoftLimitAt = now
-	case now-c.traffic.pastSoftLimitAt >= int64(limit.SoftSeconds)*1000:
+	since := c.traffic.pastSoftLimitAt
+	if c.notePastSoftLimit() && since != 0 && (command.Clock()-since).Seconds() >= float64(c.outputLimit().SoftSeconds) {
 		c.dropForOutput()
 		return
 	}
+	c.relistIfLingering()
 	mayIdle := c.pending != nil || c.session.Subscribed() || c.session.Replica
 	if idle := now/1000 - c.status.activeAt.Load(); settings.TimeoutSeconds > 0 && !c.profile().Monitoring && !mayIdle && idle > int64(settings.TimeoutSeconds) {
 		c.abort()

@@ -62,13 +62,16 @@ func (c *Client) send(replies []byte) {
 		return
 	}
 	if c.unsent() == 0 {
-		c.traffic.bytesInWhenDrained = c.traffic.bytesIn
+		c.traffic.bytesInWhenDrained, c.traffic.pastSoftLimitAt = c.traffic.bytesIn, 0
 	}
 	if !c.hold(replies) {
 		c.conn.Send(replies)
 	}
 	c.traffic.bytesOut += int64(len(replies))
-	if c.unsent() <= throttleBytes {
+	if c.unsent() == 0 {
+		return
+	}
+	if c.notePastSoftLimit(); c.unsent() <= throttleBytes {
 		return
 	}
 	if c.noteUnsent(); !c.stopped && c.throttled() {

@@ -187,9 +187,9 @@ func (c *Client) makeRoom() bool {
 	return true
 }
 
-// outputLimit returns the limit of the client's class.
 var noLimit config.OutputLimit
 
+// outputLimit returns the limit of the client's class.
 func (c *Client) outputLimit() *config.OutputLimit {
 	if c.profile().Replica {
 		return &noLimit // its limit is on the stream that it has yet to be sent
@@ -262,21 +262,6 @@ func (m *mailbox) recycle() {
 	}
 	m.encoded = nil
 }
-
-// detach takes back what the session of a closed connection has left behind.
-func (c *Client) detach() {
-	if c.unwatch(); len(c.session.Attachments) > 0 {
-		left := &command.Session{Attachments: c.session.Attachments}
-		c.session.Attachments = nil
-		c.pipeline.owner.Submit(&shard.Task{Shards: left.AttachedShards(), Run: func(o *shard.Owner) bool {
-			left.Detach(o)
-			return true
-		}})
-	}
-}
-
-// Gone reports whether the connection has ended or is about to.
-func (c *Client) Gone() bool { return c.gone.Load() }
 
 func refusalForSubscriber(spec *command.Spec) error {
 	switch spec.Name {

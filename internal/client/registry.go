@@ -76,7 +76,7 @@ func (r *Registry) Refuse() []byte {
 func (p *Pipeline) Open(conn *reactor.Conn) reactor.Receiver {
 	r, settings := p.registry, p.registry.settings.Load()
 	p.owner.ReadClock()
-	c := &Client{pipeline: p, conn: conn}
+	c := &Client{pipeline: p, conn: conn, ended: make(chan struct{})}
 	remote, isTCP := conn.Remote.(*net.TCPAddr)
 	c.session.Local, c.session.TLS = !isTCP || remote.IP.IsLoopback(), conn.Encrypted()
 	c.session.Address, _ = Addresses(conn.Local, conn.Remote)
@@ -157,12 +157,4 @@ func (r *Registry) Caller(call *command.Call) *Client {
 		c.publishSession()
 	}
 	return c
-}
-
-// Kill disconnects the client. To end its own connection, a command sets Session.Closing.
-func (c *Client) Kill() {
-	c.killed.Store(true)
-	c.gone.Store(true)
-	c.pipeline.registry.remove(c)
-	c.conn.Reactor().Post(c.abort)
 }

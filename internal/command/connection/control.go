@@ -1,11 +1,13 @@
 package connection
 
 import (
+	"context"
 	"math"
 
 	"sherd/internal/acl"
 	"sherd/internal/client"
 	"sherd/internal/command"
+	"sherd/proto"
 )
 
 func (r clients) controlCommands() []command.Spec {
@@ -90,7 +92,8 @@ func (r clients) kill(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	killed := 0
+	killed, counts := 0, len(c.Args) > 3
+	var victims []*client.Client
 	for _, other := range r.registry.Peers(c) {
 		status := other.Status()
 		if !filter.matches(c, status) {
@@ -98,16 +101,28 @@ func (r clients) kill(c *command.Call) error {
 		}
 		other.KillFor(c)
 		killed++
+		if victim, ok := other.(*client.Client); ok && status.ID != c.Session.ID {
+			victims = append(victims, victim)
+		}
 	}
-	switch {
-	case len(c.Args) > 3:
-		c.Reply.Int(killed)
-	case killed == 0:
-		return command.Error("ERR No such client")
-	default:
-		c.Reply.OK()
+	answer := func(reply *proto.Writer) error {
+		switch {
+		case counts:
+			reply.Int(killed)
+		case killed == 0:
+			return command.Error("ERR No such client")
+		default:
+			reply.OK()
+		}
+		return nil
 	}
-	return nil
+	if len(victims) == 0 || !c.MayBlock() {
+		return answer(c.Reply)
+	}
+	return c.Later(func(ctx context.Context, reply *proto.Writer) error {
+		client.AwaitEnd(ctx, victims)
+		return answer(reply)
+	})
 }
 
 func (r clients) unblock(c *command.Call) error {

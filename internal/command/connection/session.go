@@ -16,7 +16,7 @@ var sessionCommands = []command.Spec{
 		Syntax: "message", Summary: "Replies with the message."},
 	{Name: "select", Arity: 2, Flags: command.Loading | command.Stale | command.Fast, Run: selectDatabase,
 		Syntax: "index", Summary: "Switches the connection to another database."},
-	{Name: "quit", Arity: -1, Flags: beforeAuth | command.Unqueued, Run: quit,
+	{Name: "quit", Arity: -1, Flags: beforeAuth | command.Unqueued | command.Ungated, Shards: resetShards, Run: quit,
 		Summary: "Closes the connection once its replies are sent."},
 }
 
@@ -77,7 +77,10 @@ func (r clients) reset(c *command.Call) error {
 	return nil
 }
 
+// quit leaves nothing behind, so that no other client sees this one after the reply.
 func quit(c *command.Call) error {
+	c.EndTransaction()
+	c.Session.Detach(c.Owner)
 	c.Session.Closing = true
 	c.Reply.OK()
 	return nil
