@@ -12,5 +12,7 @@
 // bottleneck. Playing a Tape, it allocates nothing, and a batch with known replies costs one send,
 // one receive and one comparison of memory. Other replies are framed, each byte once.
 //
+// BareLoop is the other end at its cheapest, to compare servers with.
+//
 // A Tape owns its bytes and is never changed, so any number of generators can play it at once.
 package load

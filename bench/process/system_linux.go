@@ -40,6 +40,9 @@ func pinThread(thread int, cores []int) error {
 	return nil
 }
 
+// PinThread moves the calling thread, which its goroutine has locked, to the given cores.
+func PinThread(cores []int) error { return pinThread(0, cores) }
+
 // PinSelf moves all threads of this process to the given cores.
 func PinSelf(cores []int) error {
 	// The second pass catches a thread born during the first, of a parent not yet moved.

@@ -16,6 +16,9 @@ func needsLinux(what string) error {
 // UsableCores is not supported on this system.
 func UsableCores() ([]int, error) { return nil, needsLinux("pinning to cores") }
 
+// PinThread is not supported on this system.
+func PinThread([]int) error { return needsLinux("pinning to cores") }
+
 // PinSelf is not supported on this system.
 func PinSelf([]int) error { return needsLinux("pinning to cores") }
 

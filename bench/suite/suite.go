@@ -33,6 +33,8 @@ func All() []Suite {
 			pace{3, 150 * time.Millisecond}),
 		sweepSuite(drill.All(), ways()),
 		latencySuite(stringData(1e6, 100)),
+		bareSuite(stringData(1e6, 32)),
+		toolSuite(toolRows()),
 		reactorSuite(stringData(1e6, 32)),
 		publishSuite(),
 		accessSuite(),
@@ -65,6 +67,8 @@ func All() []Suite {
 type Options struct {
 	Sherd process.Program
 	Peers []process.Program
+	// Tools has the paths of some of the programs that the function Tools names.
+	Tools map[string]string
 	// Rows keeps only the rows whose names it matches.
 	Rows *regexp.Regexp
 	// Interfaces keeps only these of the sweep's, unless it is empty.

@@ -81,9 +81,7 @@ func TestNoMatchingRowIsAnError(t *testing.T) {
 }
 
 func TestOtherSuitesReportEveryServer(t *testing.T) {
-	if cores, _ := process.UsableCores(); len(cores) < 2 {
-		t.Skip("needs Linux and two cores")
-	}
+	needTwoCores(t)
 	tables, _, err := compare(t, "", nil,
 		memorySuite([]workload.Data{stringData(1000, 32)}), growthSuite(stringData(1000, 32)),
 		hugeValueSuite([]workload.Data{stringData(1, 32)}), blockingSuite(blockingRows()[:1]), idleSuite())

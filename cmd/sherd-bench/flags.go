@@ -31,6 +31,7 @@ Examples:
   sherd-bench -peer redis=redis-server -suite collections -rows '^Z.*x 1M'
   sherd-bench -suite strings -rows '^GET p64' -runs 1 -duration 20s    (Sherd alone, for perf -p)
   sherd-bench -peer redis=redis-server -suite sweep -interfaces resp2,lua -rows ', hash'
+  sherd-bench -peer redis=redis-server -suite tools -tool redis-benchmark -tool memtier_benchmark
   sherd-bench -suite reactors -plot reactors.svg
   sherd-bench -draw results.md -plot ratios.svg
 `
@@ -45,7 +46,7 @@ type settings struct {
 // parseFlags returns flag.ErrHelp after it has written the help text to help.
 func parseFlags(args []string, help io.Writer) (settings, error) {
 	s := settings{suites: suite.All()}
-	s.Sherd.Name, s.Rows = "Sherd", regexp.MustCompile("")
+	s.Sherd.Name, s.Rows, s.Tools = "Sherd", regexp.MustCompile(""), map[string]string{}
 	flags := s.declareFlags()
 	err := flags.Parse(args)
 	switch {
@@ -66,6 +67,7 @@ func (s *settings) declareFlags() *flag.FlagSet {
 	flags := flag.NewFlagSet("sherd-bench", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.Func("peer", "a server to compare with, as `name=binary`; repeat for more, or omit to measure Sherd alone", s.addPeer)
+	flags.Func("tool", "the `binary` of "+strings.Join(suite.Tools(), " or ")+", for the tools suite; repeat for both", s.addTool)
 	flags.Func("sherd", "Sherd's `binary` (default: build ./cmd/sherd)", func(path string) (err error) {
 		s.Sherd.Path, err = locate(path)
 		return err
@@ -113,6 +115,15 @@ func (s *settings) addPeer(value string) error {
 	}
 	path, err := locate(match[2])
 	s.Peers = append(s.Peers, process.Program{Name: match[1], Path: path})
+	return err
+}
+
+func (s *settings) addTool(binary string) (err error) {
+	name := filepath.Base(binary)
+	if !slices.Contains(suite.Tools(), name) {
+		return fmt.Errorf("want a file named %s", strings.Join(suite.Tools(), " or "))
+	}
+	s.Tools[name], err = locate(binary)
 	return err
 }
 
