@@ -89,7 +89,7 @@ type shard struct {
 	misses   uint64
 	changes  uint64
 	sequence uint64 // the highest number of a change here
-	// observed counts the reasons to look twice at a write: watched and waited-for keys, and a snapshot.
+	// observed counts the keys that are watched, waited for or leased.
 	observed int
 	hearing  Hearing
 

@@ -23,14 +23,7 @@ func (o *Owner) Find(db int, key Key) Entry {
 	}
 	s := o.shardOf(key.Hash)
 	sp := &s.spaces[db]
-	var found arena.Ref
-	if g := &o.guesses[key.Hash.guess()]; g.space == sp && g.moves == sp.moves.Load() {
-		found = g.table.FindAt(g.slot, key.Name)
-	}
-	if found == 0 {
-		found = sp.table.Find(table.Hash(key.Hash), key.Name)
-	}
-	r := record.Record(found)
+	r := o.lookUp(sp, key)
 	if r != 0 && r.HasDeadline() && o.isExpired(r) {
 		return o.expire(db, key, Entry{s, sp, table.Hash(key.Hash), r})
 	}
@@ -38,6 +31,16 @@ func (o *Owner) Find(db int, key Key) Entry {
 		o.protect(s, sp, r)
 	}
 	return Entry{s, sp, table.Hash(key.Hash), r}
+}
+
+// lookUp tries the slot that Prefetch guessed before it searches.
+func (o *Owner) lookUp(sp *space, key Key) record.Record {
+	if g := &o.guesses[key.Hash.guess()]; g.space == sp && g.moves == sp.moves.Load() {
+		if found := g.table.FindAt(g.slot, key.Name); found != 0 {
+			return record.Record(found)
+		}
+	}
+	return record.Record(sp.table.Find(table.Hash(key.Hash), key.Name))
 }
 
 func (o *Owner) isExpired(r record.Record) bool {

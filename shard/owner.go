@@ -100,13 +100,15 @@ func (o *Owner) Claim(set Set) bool {
 }
 
 // Holds is the short form of Claim for one key whose shard is held already and,
-// if the task writes, has no waiters, and may take so many more bytes without
-// MakeRoom. It reports whether that applies.
+// if the task writes, has no waiters or snapshot, and may take so many more bytes
+// without MakeRoom. It reports whether that applies.
 func (o *Owner) Holds(h Hash, writes bool, bytes int) bool {
 	s := o.engine.byID[h.shard()]
 	o.task = only(h.shard())
-	return o.held.has(h.shard()) && (!writes || s.observed == 0 && s.arena.Used()+bytes <= s.allowance)
+	return o.held.has(h.shard()) && (!writes || s.saving == nil && s.takes(bytes))
 }
+
+func (s *shard) takes(bytes int) bool { return s.observed == 0 && s.arena.Used()+bytes <= s.allowance }
 
 func (o *Owner) claimMissing(set Set) bool {
 	// Trying out of order is safe, because it never waits.

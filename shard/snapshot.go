@@ -6,7 +6,6 @@ import (
 
 	"sherd/structures/arena"
 	"sherd/structures/record"
-	"sherd/structures/table"
 )
 
 // A snapshot shows the data as it was at one instant, the cut, without forking
@@ -69,7 +68,6 @@ func (o *Owner) Cut(sinks []Sink) {
 			panic("shard: a snapshot is already under way")
 		}
 		s.saving, s.savedMark = &saving{sink: sinks[id]}, !s.savedMark
-		s.observed++
 		for db := range s.spaces {
 			s.spaces[db].walk = walk{unfinished: s.spaces[db].table.Len() > 0, db: db}
 		}
@@ -85,7 +83,6 @@ func (o *Owner) SaveSlice(id int) (done bool) {
 	}
 	if done {
 		s.saving = nil
-		s.observed--
 	}
 	if done || !v.sink.Congested() {
 		for _, resume := range v.waiting {
@@ -226,8 +223,14 @@ func (o *Owner) MustWait(db int, key Key) bool {
 		return false
 	}
 	sp := &s.spaces[db]
-	r := record.Record(sp.table.Find(table.Hash(key.Hash), key.Name))
+	r := o.lookUp(sp, key)
 	return r != 0 && (r.Mark() != s.savedMark && s.saving.sink.Congested() || s.save(sp, r) >= 0)
+}
+
+// HoldsSaved is Holds for a write during a snapshot, which it applies to unless MustWait does.
+func (o *Owner) HoldsSaved(db int, key Key, bytes int) bool {
+	s := o.engine.byID[key.Hash.shard()]
+	return o.Holds(key.Hash, false, 0) && s.saving != nil && s.takes(bytes) && !o.MustWait(db, key)
 }
 
 // WhenSaved has resume called, by the owner of key's shard, when it is worth asking MustWait again.

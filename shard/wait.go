@@ -151,7 +151,7 @@ func (line *waitLine) count(s *shard, w *Waiter, change int) {
 // Observed is a quick test of whether Reach or MustWait could matter for the task's keys.
 func (o *Owner) Observed() bool {
 	for id := range o.task.ids {
-		if o.engine.shards[id].observed > 0 {
+		if s := o.engine.shards[id]; s.observed > 0 || s.saving != nil {
 			return true
 		}
 	}

@@ -171,7 +171,8 @@ func (p *Pipeline) runClient(items []parsed, at int) ([]parsed, int) {
 		}
 		call.Spec, call.Args, call.Hashes = item.spec, p.args[start:at:at], p.hashes[start:at:at]
 		// The usual command has one key, whose shard is held. The guards cannot have changed while it was.
-		if spec := item.spec; item.onlyKey != 0 && !spec.Is(unusual) && p.owner.Holds(item.onlyKey, spec.Is(command.Write), item.size) &&
+		if spec := item.spec; item.onlyKey != 0 && !spec.Is(unusual) &&
+			(p.owner.Holds(item.onlyKey, spec.Is(command.Write), item.size) || p.holdsSaved(c, item)) &&
 			(restriction == nil || restriction.AllowsPlain(spec, call.Args)) && (slots == nil || slots.Has(item.onlyKey.Slot())) {
 			c.last, c.ran = spec, c.ran|spec.Flags
 			call.Run()
@@ -195,6 +196,11 @@ func (p *Pipeline) runClient(items []parsed, at int) ([]parsed, int) {
 	}
 	c.consume(consumed)
 	return items, at
+}
+
+func (p *Pipeline) holdsSaved(c *Client, item *parsed) bool {
+	key := shard.Key{Name: p.call.Args[item.spec.OnlyKey()], Hash: item.onlyKey}
+	return p.owner.HoldsSaved(c.session.DB, key, item.size)
 }
 
 // finish runs the window and sends every reply.
