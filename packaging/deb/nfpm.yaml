@@ -29,4 +29,5 @@ contents:
   - {src: ../../bin/sherd, dst: /usr/libexec/sherd/redis-check-aof, type: symlink}
   - {src: "docs/*.md", dst: /usr/share/doc/sherd/, file_info: {mode: 0644}}
   - {src: docs/status-page.png, dst: /usr/share/doc/sherd/status-page.png, file_info: {mode: 0644}}
+  - {src: "docs/*.svg", dst: /usr/share/doc/sherd/, file_info: {mode: 0644}}
   - {src: "profiles/*.conf", dst: /usr/share/doc/sherd/profiles/, file_info: {mode: 0644}}

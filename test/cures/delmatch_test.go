@@ -46,7 +46,7 @@ func TestDELMATCHIsAWriteLikeAnyOther(t *testing.T) {
 	}
 	reader := block(t, server, client, 1, "XREADGROUP GROUP g c BLOCK 0 STREAMS kept s1 s2 > > >")
 	server.Connect(t).Expect("DELMATCH [sw]*", ":3")
-	if reply := receive(t, reader); reply.Kind != '-' {
+	if reply := reader.Next(); reply.Kind != '-' {
 		t.Errorf("the reader of a deleted stream got %v", reply)
 	}
 	expectAll(t, client, `

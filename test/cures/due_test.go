@@ -41,7 +41,7 @@ func TestTheNextWorkerTakesOverTheClock(t *testing.T) {
 			due := time.Now().UnixMilli() + 200
 			control.Expect(fmt.Sprintf("ZADD jobs %d a %d b", due, due), ":2")
 			leave(leader, control)
-			if reply := receive(t, next); len(reply.Items) != 3 || integer(t, reply.Items[2]) != due {
+			if reply := next.Next(); len(reply.Items) != 3 || integer(t, reply.Items[2]) != due {
 				t.Errorf("got %v", reply)
 			}
 		})

@@ -72,8 +72,8 @@ func TestALeasePassesToOneWaiter(t *testing.T) {
 	first := block(t, server, control, 1, "LEASE.GET k 30 WAIT 0")
 	second := block(t, server, control, 2, "LEASE.GET k 60000 WAIT 0")
 	control.Expect("DEL k", ":0")
-	lapsed := tokenIn(t, receive(t, first))
-	token := tokenIn(t, receive(t, second))
+	lapsed := tokenIn(t, first.Next())
+	token := tokenIn(t, second.Next())
 	third := block(t, server, control, 1, "LEASE.GET k 60000 WAIT 0")
 	control.Expect("LEASE.SET k "+old+" stale", "$-1")
 	control.Expect("LEASE.SET k "+lapsed+" late", "$-1")
@@ -99,7 +99,7 @@ func TestAWaitEndsWithoutAValue(t *testing.T) {
 	tokenIn(t, control.Do("LEASE.GET", "flushed", "60000"))
 	waiter = block(t, server, control, 1, "LEASE.GET flushed 1000 WAIT 0")
 	control.Expect("FLUSHALL", "+OK")
-	tokenIn(t, receive(t, waiter))
+	tokenIn(t, waiter.Next())
 }
 
 func TestLeaseArguments(t *testing.T) {

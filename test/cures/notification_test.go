@@ -21,7 +21,7 @@ func TestNotifications(t *testing.T) {
 		{"BZPOPDUE k 0", "zpopmin", "del"},
 	} {
 		send(t, client, step[0])
-		receive(t, client)
+		client.Next()
 		for _, event := range step[1:] {
 			listener.ExpectReply(`["message" "__keyspace@0__:k" "` + event + `"]`)
 		}

@@ -68,7 +68,7 @@ func follow(t *testing.T, server *harness.Server, recipe string) {
 			control.AwaitInfo("clients", "blocked_clients", 1)
 			continue
 		}
-		got := asRedisCLI(receive(t, clients[name]))
+		got := asRedisCLI(clients[name].Next())
 		found := regexp.MustCompile("^" + placeholder.ReplaceAllString(regexp.QuoteMeta(want), `(\w+)`) + "$").FindStringSubmatch(got)
 		if found == nil {
 			t.Fatalf("%s gave\n%s\nwant\n%s", line, got, want)
@@ -88,15 +88,6 @@ func send(t *testing.T, client *harness.Client, line string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func receive(t *testing.T, client *harness.Client) proto.Reply {
-	t.Helper()
-	reply, err := client.Receive()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return reply
 }
 
 func asRedisCLI(reply proto.Reply) string {

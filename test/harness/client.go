@@ -58,6 +58,16 @@ func (c *Client) Expect(line, want string) {
 	}
 }
 
+// Next returns the next reply or push.
+func (c *Client) Next() proto.Reply {
+	c.t.Helper()
+	reply, err := c.Receive()
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return reply
+}
+
 // ExpectReply checks the next reply.
 func (c *Client) ExpectReply(want string) {
 	c.t.Helper()
