@@ -2,11 +2,9 @@ package rdb
 
 import (
 	"encoding/binary"
-	"slices"
 
 	streams "sherd/internal/command/stream"
 	"sherd/shard"
-	"sherd/structures/listpack"
 	"sherd/structures/stream"
 )
 
@@ -66,59 +64,84 @@ func (c *encoder) rawID(id stream.ID) {
 	c.spend(streamIDBytes)
 }
 
-// streamNode writes a node whose master entry has the ID and the fields of its first entry.
+// streamNode writes a node whose master entry has the ID of its first entry, and the fields that the run shares.
 func (c *encoder) streamNode(run stream.Run) {
-	w, cursor := &c.node, run.Cursor()
-	cursor.Next()
-	master := cursor.Entry
+	var room [16]stream.Head
+	heads, next := run.Heads(room[:], 0)
+	w, master := &c.node, heads[0].ID
+	names, fields := run.Fields()
 	w.start()
 	w.integer(int64(run.Len()))
 	w.integer(0)
-	w.integer(int64(master.Fields))
-	for names, i := master, 0; i < master.Fields; i++ {
-		field, _ := names.NextPair()
-		w.element(field)
-	}
+	w.integer(int64(fields))
+	w.elements(names, fields)
 	w.integer(0)
-	for more := true; more; more = cursor.Next() {
-		w.streamEntry(&cursor.Entry, &master)
+	for ; len(heads) > 0; heads, next = run.Heads(room[:], next) {
+		for heads = w.shortEntries(heads, run.Bytes(), fields, master); len(heads) > 0; {
+			w.streamEntry(heads[0], run.Bytes(), fields, master)
+			heads = w.shortEntries(heads[1:], run.Bytes(), fields, master)
+		}
 	}
 	c.putLength(streamIDBytes)
-	c.rawID(master.ID)
+	c.rawID(master)
 	c.text(w.end())
 	c.spend(run.Len() * elementCost)
 }
 
-func (w *listpackWriter) streamEntry(e, master *stream.Entry) {
-	same, flags, elements := e.SharesFields(master) || sameFields(*e, *master), 0, 4+2*e.Fields
-	if same {
-		flags, elements = entrySameFields, 3+e.Fields
+func (w *listpackWriter) streamEntry(e stream.Head, block []byte, fields int, master stream.ID) {
+	before, flags, elements := w.count, entrySameFields, fields
+	if e.OwnFields != 0 {
+		flags, elements = 0, 2*e.OwnFields
 	}
 	w.integer(int64(flags))
-	w.integer(int64(e.ID.High - master.ID.High))
-	w.integer(int64(e.ID.Low - master.ID.Low))
-	if !same {
-		w.integer(int64(e.Fields))
+	w.integer(int64(e.ID.High - master.High))
+	w.integer(int64(e.ID.Low - master.Low))
+	if e.OwnFields != 0 {
+		w.integer(int64(e.OwnFields))
 	}
-	for range e.Fields {
-		field, value := e.NextPair()
-		if !same {
-			w.element(field)
-		}
-		w.element(value)
-	}
-	w.integer(int64(elements))
+	w.elements(block[e.At:], elements)
+	w.integer(int64(w.count - before))
 }
 
-func sameFields(a, b stream.Entry) bool {
-	same := a.Fields == b.Fields
-	for i := 0; same && i < a.Fields; i++ {
-		var x, y listpack.Element
-		x, _ = a.NextPair()
-		y, _ = b.NextPair()
-		same = slices.Equal(x, y)
+// shortEntries is streamEntry for as long as the entries have the shared fields, IDs not far from the
+// master's and short texts as values, and there is room. It calls nothing, and returns the heads that are left.
+func (w *listpackWriter) shortEntries(heads []stream.Head, block []byte, fields int, master stream.ID) []stream.Head {
+	const copiedBytes, frameBytes = 64, 24
+	out, end, done := w.bytes[:cap(w.bytes)], len(w.bytes), 0
+	if 3+fields >= listpackText6 {
+		return heads
 	}
-	return same
+entries:
+	for lastStart := len(out) - frameBytes - fields*copiedBytes; done < len(heads) && end <= lastStart; done++ {
+		e := &heads[done]
+		millis, sequence := e.ID.High-master.High, e.ID.Low-master.Low
+		if e.OwnFields != 0 || millis|sequence >= naturalLimit {
+			break
+		}
+		frame := (*[frameBytes]byte)(out[end : end+frameBytes : end+frameBytes])
+		word, size := naturalElement(millis)
+		binary.LittleEndian.PutUint64(frame[:], entrySameFields|1<<8|word<<16)
+		word, more := naturalElement(sequence)
+		binary.LittleEndian.PutUint64(frame[2+size&7:], word)
+		from, to := e.At, end+2+size+more
+		for range fields {
+			if from+copiedBytes > len(block) || block[from] >= copiedBytes-1 {
+				break entries
+			}
+			// A short text starts with its length in both forms.
+			value, element := (*[copiedBytes]byte)(block[from:from+copiedBytes:from+copiedBytes]), (*[copiedBytes]byte)(out[to:to+copiedBytes:to+copiedBytes])
+			n := int(value[0])
+			if *(*[16]byte)(element[:]), *(*[16]byte)(element[16:]) = [16]byte(value[:]), [16]byte(value[16:]); n >= 32 {
+				*(*[16]byte)(element[32:]), *(*[16]byte)(element[48:]) = [16]byte(value[32:]), [16]byte(value[48:])
+			}
+			element[0], element[(1+n)%copiedBytes] = listpackText6|byte(n), byte(1+n)
+			from, to = from+1+n, to+2+n
+		}
+		binary.LittleEndian.PutUint16(out[to:to+2:to+2], uint16(3+fields)|1<<8)
+		end = to + 2
+	}
+	w.bytes, w.count = w.bytes[:end], w.count+done*(4+fields)
+	return heads[done:]
 }
 
 func (c *encoder) group(g stream.Group, form byte) {

@@ -57,12 +57,27 @@ func (w *listpackWriter) end() []byte {
 	return w.bytes
 }
 
+// naturalElement returns the element, with its link, of a number below naturalLimit.
+func naturalElement(n uint64) (word uint64, size int) {
+	switch {
+	case n < listpackText6:
+		return n | 1<<8, 2
+	case n < 1<<12:
+		return listpackInt13 | n>>8 | n&0xff<<8 | 2<<16, 3
+	case n < 1<<15:
+		return listpackInt16 | n<<8 | 3<<24, 4
+	}
+	return listpackInt16 + 1 | n<<8 | 4<<32, 5
+}
+
+const naturalLimit = 1 << 23
+
 func (w *listpackWriter) integer(n int64) {
 	start := len(w.bytes)
 	switch {
-	case uint64(n) < listpackText6:
-		w.bytes = append(w.bytes, byte(n), 1) // with its link
-		w.count++
+	case uint64(n) < naturalLimit:
+		word, size := naturalElement(uint64(n))
+		w.bytes, w.count = binary.LittleEndian.AppendUint64(w.bytes, word)[:start+size], w.count+1
 		return
 	case -1<<12 <= n && n < 1<<12:
 		w.bytes = append(w.bytes, listpackInt13|byte(n>>8)&0x1f, byte(n))
@@ -72,6 +87,13 @@ func (w *listpackWriter) integer(n int64) {
 		w.bytes = binary.LittleEndian.AppendUint64(w.bytes, uint64(n))[:start+1+listpackIntBytes[i]]
 	}
 	w.link(start)
+}
+
+// elements writes so many from the start of a pack in Sherd's own form.
+func (w *listpackWriter) elements(pack run, count int) {
+	for range count {
+		w.element(pack.next())
+	}
 }
 
 func (w *listpackWriter) element(e listpack.Element) {

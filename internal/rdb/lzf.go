@@ -32,7 +32,7 @@ func (c *compressor) compress(dst, text []byte) (_ []byte, matched bool) {
 	c.base += len(text)
 	// The stride grows with each miss, so that random data is soon given up on.
 	const missesPerStride = 16
-	for at, misses := 0, 0; at+4 <= len(text); {
+	for at, misses, lastDistance := 0, 0, 0; at+4 <= len(text); {
 		word := binary.LittleEndian.Uint32(text[at:])
 		slot := &c.seen[word*0x9e3779b1>>(32-compressorBits)]
 		distance := int(uint16(base+at) - *slot)
@@ -47,8 +47,10 @@ func (c *compressor) compress(dst, text []byte) (_ []byte, matched bool) {
 		}
 		length := commonPrefix(text[at:min(len(text), at+lzfMaxMatch)], text[at-distance:])
 		dst = appendMatch(appendLiterals(dst, text[literals:at]), length, distance)
-		at += length
-		literals, misses = at, 0
+		if at += length; distance == lastDistance && len(text)-at >= followBytes {
+			dst, at = follow(dst, text, at, distance)
+		}
+		literals, misses, lastDistance = at, 0, distance
 	}
 	if literals == 0 {
 		return dst, false

@@ -164,34 +164,42 @@ func (b block) append(a *arena.Arena, id ID, pairs [][]byte) block {
 	return b
 }
 
-func (v view) slot(index int) []byte { return v.data[len(v.data)-slotBytes*(index+1):] }
-
-// from returns the bytes from the start of an entry on.
-func (v view) from(index int) []byte {
-	return v.data[int(v.entriesStart)+int(binary.LittleEndian.Uint16(v.slot(index))):]
+func (v view) slot(index int) []byte {
+	end := len(v.data) - slotBytes*index
+	return v.data[end-slotBytes : end : end]
 }
 
-func takeVarint(data []byte) (uint64, []byte) {
-	if data[0] < 0x80 {
-		return uint64(data[0]), data[1:]
+// offset returns where an entry starts.
+func (v view) offset(index int) int {
+	return int(v.entriesStart) + int(binary.LittleEndian.Uint16(v.slot(index)))
+}
+
+// varintAt returns the varint at an offset, and the offset after it.
+func varintAt(data []byte, at int) (n uint64, next int) {
+	if b := data[at]; b < 0x80 {
+		return uint64(b), at + 1
 	}
-	n, width := binary.Uvarint(data)
-	return n, data[width:]
+	for shift := 0; ; shift += 7 {
+		b := data[at]
+		if n, at = n|uint64(b&0x7f)<<(shift&63), at+1; b < 0x80 {
+			return n, at
+		}
+	}
 }
 
-// decode returns an entry's ID and tag, and the bytes that follow them.
-func (v view) decode(index int) (id ID, tag byte, rest []byte) {
-	rest = v.from(index)
-	tag, rest = rest[0], rest[1:]
-	millis := uint64(tag >> tagFlagBits)
+// decode returns an entry's ID and tag, and the offset that follows them.
+func (v view) decode(index int) (id ID, tag byte, at int) {
+	at = v.offset(index)
+	tag = v.data[at]
+	millis, at := uint64(tag>>tagFlagBits), at+1
 	if millis == longMillis {
-		millis, rest = takeVarint(rest)
+		millis, at = varintAt(v.data, at)
 	}
-	if id.Low, rest = takeVarint(rest); millis == 0 {
+	if id.Low, at = varintAt(v.data, at); millis == 0 {
 		id.Low += v.base.Low
 	}
 	id.High = v.base.High + millis
-	return id, tag, rest
+	return id, tag, at
 }
 
 func (v view) lastID() ID {
@@ -215,9 +223,9 @@ func (v view) rank(id ID) int {
 
 func (b block) markDeleted(index int) {
 	v := b.view()
-	v.from(index)[0] |= isDeleted
+	v.data[v.offset(index)] |= isDeleted
 	v.live--
-	for v.firstLive < v.count && v.from(int(v.firstLive))[0]&isDeleted != 0 {
+	for v.firstLive < v.count && v.data[v.offset(int(v.firstLive))]&isDeleted != 0 {
 		v.firstLive++
 	}
 }

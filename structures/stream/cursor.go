@@ -28,20 +28,14 @@ func (e *Entry) NextPair() (field, value listpack.Element) {
 	return field, value
 }
 
-// SharesFields reports whether both entries are known to have the same fields, without comparing them.
-// Neither may have been read from.
-func (e *Entry) SharesFields(other *Entry) bool {
-	return len(e.names) > 0 && len(other.names) > 0 && &e.names[0] == &other.names[0]
-}
-
 // read fills in the entry at index, and reports whether it is live.
 func (v view) read(index int, e *Entry) bool {
-	id, tag, rest := v.decode(index)
+	id, tag, at := v.decode(index)
 	if e.ID = id; tag&hasOwnFields == 0 {
-		e.Fields, e.names, e.values = int(v.fields), v.names(), rest
+		e.Fields, e.names, e.values = int(v.fields), v.names(), v.data[at:]
 	} else {
-		fields, pairs := takeVarint(rest)
-		e.Fields, e.names, e.values = int(fields), nil, pairs
+		fields, pairs := varintAt(v.data, at)
+		e.Fields, e.names, e.values = int(fields), nil, v.data[pairs:]
 	}
 	return tag&isDeleted == 0
 }

@@ -110,7 +110,7 @@ func (s Stream) forgetFrom(id ID) {
 	}
 	for v := s.tail.view(); !v.lastID().Less(id); {
 		v.count--
-		v.end, v.firstLive = uint32(len(v.data)-len(v.from(int(v.count)))), min(v.firstLive, v.count)
+		v.end, v.firstLive = uint32(v.offset(int(v.count))), min(v.firstLive, v.count)
 	}
 }
 
