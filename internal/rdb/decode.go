@@ -111,6 +111,36 @@ func (d *decoder) element() {
 	}
 }
 
+// plainElements reads a count, and adds so many groups of strings as elements.
+func (d *decoder) plainElements(stride uint64) {
+	for left := min(d.length(), math.MaxInt64) * stride; left > 0 && d.ok(); {
+		n, size := shortTexts(d.rest, left)
+		if n == 0 {
+			d.element()
+			left--
+			continue
+		}
+		if texts := d.take(uint64(size)); !d.skimming {
+			copy(d.elements.extend(size), texts)
+			d.elements.count += n - 1
+		}
+		left -= uint64(n)
+	}
+}
+
+// shortTexts measures up to most strings at the start of data that have the same bytes as elements:
+// those with a length of one byte, which cannot be integers.
+func shortTexts(data []byte, most uint64) (count, size int) {
+	for uint64(count) < most && size+1 < len(data) {
+		n := int(data[size])
+		if n >= length14 || size+1+n > len(data) || data[size+1] <= '9' {
+			break
+		}
+		count, size = count+1, size+1+n
+	}
+	return count, size
+}
+
 // packed adds the elements that a string holds.
 func (d *decoder) packed(read func(*elements, []byte) error) {
 	if pack := d.text(); d.ok() && !d.skimming {
@@ -120,23 +150,23 @@ func (d *decoder) packed(read func(*elements, []byte) error) {
 }
 
 func (d *decoder) list(form byte) {
-	if form == typeListZiplist {
+	switch form {
+	case typeList:
+		d.plainElements(1)
+	case typeListZiplist:
 		d.packed((*elements).readZiplist)
-		return
-	}
-	for range d.counted {
-		container := uint64(nodePlain)
-		if form == typeListQuicklist2 {
-			container = d.length()
-		}
-		switch {
-		case form == typeListQuicklist:
+	case typeListQuicklist:
+		for range d.counted {
 			d.packed((*elements).readZiplist)
-		case container == nodePacked:
-			d.packed((*elements).readListpack)
-		default:
-			d.require(container == nodePlain, "a list's node is of an unknown kind")
-			d.element()
+		}
+	default:
+		for range d.counted {
+			if container := d.length(); container == nodePacked {
+				d.packed((*elements).readListpack)
+			} else {
+				d.require(container == nodePlain, "a list's node is of an unknown kind")
+				d.element()
+			}
 		}
 	}
 }
@@ -148,9 +178,7 @@ func (d *decoder) set(form byte) {
 	case typeSetListpack:
 		d.packed((*elements).readListpack)
 	default:
-		for range d.counted {
-			d.element()
-		}
+		d.plainElements(1)
 	}
 }
 
@@ -225,10 +253,7 @@ func (d *decoder) hash(form byte) {
 	case typeHashListpack:
 		d.packed((*elements).readListpack)
 	default:
-		for range d.counted {
-			d.element()
-			d.element()
-		}
+		d.plainElements(2)
 	}
 }
 

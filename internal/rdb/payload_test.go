@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
@@ -237,4 +238,29 @@ func FuzzPayload(f *testing.F) {
 			t.Fatalf("%d bytes leaked", leaked)
 		}
 	})
+}
+
+func TestShortTextsAreReadLikeAnyOther(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	for range 3000 {
+		var source draft
+		count := random.IntN(8)
+		source.putCount(count)
+		for range count + random.IntN(2) {
+			text := []string{"", "7", "-7", "07", "9", ":", "x"}[random.IntN(7)]
+			if n := random.Int64N(1000); random.IntN(5) > 0 || !source.putInteger(n) {
+				source.putText(bytes.Repeat([]byte(text), []int{1, 1, 2, 63, 64, 200}[random.IntN(6)]))
+			}
+		}
+		data, skimming := source.bytes[:len(source.bytes)-random.IntN(2)], random.IntN(4) == 0
+		fast, plain := decoder{input: input{rest: data, skimming: skimming}}, decoder{input: input{rest: data, skimming: skimming}}
+		fast.plainElements(1)
+		for range plain.counted {
+			plain.element()
+		}
+		if fast.err != plain.err || !bytes.Equal(fast.rest, plain.rest) || !bytes.Equal(fast.elements.pack, plain.elements.pack) ||
+			fast.elements.count != plain.elements.count {
+			t.Fatalf("%x: got %x and %v, want %x and %v", data, fast.elements.pack, fast.err, plain.elements.pack, plain.err)
+		}
+	}
 }
