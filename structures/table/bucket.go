@@ -3,6 +3,7 @@ package table
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"sherd/structures/arena"
 )
@@ -69,9 +70,13 @@ func (b *bucket) prefetchEntries() {
 	}
 }
 
+// appendEntries has no branch that depends on how full the bucket is, for that cannot be predicted.
 func (b *bucket) appendEntries(entries []arena.Ref) []arena.Ref {
-	for m := b.occupied(); m != 0; m = m.rest() {
-		entries = append(entries, b.entry(m.first()))
+	entries = slices.Grow(entries, bucketSlots)
+	room, n := (*[bucketSlots]arena.Ref)(entries[len(entries):cap(entries)]), uint(0)
+	for slot := range bucketSlots {
+		room[n] = b.entry(slot)
+		n += (uint(b[slot]) + 0xff) >> 8
 	}
-	return entries
+	return entries[:len(entries)+int(n)]
 }

@@ -192,11 +192,10 @@ func (t *Table) Discard(a *arena.Arena, release func(entry arena.Ref)) (done boo
 		t.count, t.deepest = -1, 0
 	}
 	s := t.itemAt(t.deepest)
-	for b := range s.walk(t.bits) {
-		for m := b.occupied(); m != 0; m = m.rest() {
-			release(b.entry(m.first()))
-		}
-	}
+	s.all(t.bits, func(entry arena.Ref) bool {
+		release(entry)
+		return true
+	})
 	a.Free(s.buckets)
 	if t.deepest += s.positionMask() + 1; t.deepest != 0 {
 		return false

@@ -9,14 +9,32 @@ import (
 // All yields every entry. The table must not change meanwhile.
 func (t *Table) All(yield func(entry arena.Ref) bool) {
 	for s := range t.segments {
-		for b := range s.walk(t.bits) {
-			for m := b.occupied(); m != 0; m = m.rest() {
-				if !yield(b.entry(m.first())) {
-					return
-				}
-			}
+		if !s.all(t.bits, yield) {
+			return
 		}
 	}
+}
+
+// all yields the entries of a segment, and reports whether yield took every one. It starts
+// loading those of a few buckets while it yields those of the buckets before.
+func (s *segment) all(bits uint8, yield func(entry arena.Ref) bool) bool {
+	const groupBuckets = 8
+	var rooms [2][groupBuckets * bucketSlots]arena.Ref
+	var ready []arena.Ref
+	for first, count := 0, 1<<bits; first < count+groupBuckets; first += groupBuckets {
+		coming := rooms[first/groupBuckets%2][:0]
+		for i := first; i < min(first+groupBuckets, count); i++ {
+			coming = s.bucket(i).appendEntries(coming)
+		}
+		arena.PrefetchAll(coming, entryPrefetchBytes)
+		for _, entry := range ready {
+			if !yield(entry) {
+				return false
+			}
+		}
+		ready = coming
+	}
+	return true
 }
 
 // Scan visits the entries whose places lie from cursor up to the cursor that it

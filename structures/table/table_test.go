@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -232,6 +233,29 @@ func TestAReservedTableTakesItsEntriesWithoutGrowing(t *testing.T) {
 		}
 		if f.table.Bytes() != 0 {
 			t.Errorf("%d entries: %d bytes remain", count, f.table.Bytes())
+		}
+	}
+}
+
+func TestFindAllAgreesWithFind(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for _, size := range []int{0, 1, 8, 60, 2100, 9000} {
+		f := newFixture().fill(size)
+		for n := 0; n < size; n += 5 { // which leaves stale references and spill bits
+			f.remove(n)
+		}
+		for range 200 {
+			var keys [][]byte
+			var hashes []Hash
+			var want []arena.Ref
+			for range random.IntN(BatchKeys + 1) {
+				n := random.IntN(2*size + 1)
+				keys, hashes, want = append(keys, keyFor(n)), append(hashes, HashOf(keyFor(n))), append(want, f.model[n])
+			}
+			found := [BatchKeys]arena.Ref{1, 1, 1}
+			if f.table.FindAll(hashes, keys, &found); !slices.Equal(found[:len(want)], want) {
+				t.Fatalf("%d entries: found %v for %q, want %v", size, found[:len(want)], keys, want)
+			}
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // batchSize is how many lookups are under way at once.
-const batchSize = 32
+const batchSize = table.BatchKeys
 
 // sieve computes intersections, differences and unions. It passes one set's
 // members through the others a batch at a time, and starts each step of a table
@@ -21,9 +21,12 @@ const batchSize = 32
 type sieve struct {
 	sets []Value
 
-	batch   []candidate
+	// The batch is the first count members, and their hashes if it is hashed.
+	members [batchSize][]byte
+	hashes  [batchSize]table.Hash
+	count   int
 	hashed  bool
-	storage [batchSize]candidate
+	found   [batchSize]arena.Ref
 	// digits holds the text of the batch's integers.
 	digits [batchSize]listpack.Buffer
 	buffer listpack.Buffer
@@ -33,13 +36,6 @@ type sieve struct {
 	// result and integers are the room for a set that is to be stored, and for merge.
 	result   Builder
 	integers []int64
-}
-
-type candidate struct {
-	member []byte
-	hash   table.Hash
-	bucket arena.Ref
-	slot   table.Slot // where it probably lies
 }
 
 var sieves = sync.Pool{New: func() any { return &sieve{seen: make([]byte, arena.SizeOf[dict.Dict]())} }}
@@ -57,71 +53,59 @@ func (s *sieve) release() {
 	}
 }
 
-// batches fills s.batch with source's members and calls use, until that returns false.
+// batches fills the batch with source's members and calls use, until that returns false.
 func (s *sieve) batches(source *Value, use func() bool) {
-	s.batch, s.hashed = s.storage[:0], false
+	s.count, s.hashed = 0, false
 	source.each(&s.buffer, func(member []byte) bool {
-		n := len(s.batch)
 		if len(member) > 0 && &member[0] == &s.buffer[0] {
-			member = append(s.digits[n][:0], member...)
+			member = append(s.digits[s.count][:0], member...)
 		}
-		s.batch = s.storage[:n+1]
-		if s.batch[n].member = member; n+1 < batchSize {
+		s.members[s.count] = member
+		if s.count++; s.count < batchSize {
 			return true
 		}
 		more := use()
-		s.batch, s.hashed = s.storage[:0], false
+		s.count, s.hashed = 0, false
 		return more
 	})
-	if len(s.batch) > 0 {
+	if s.count > 0 {
 		use()
 	}
 }
 
-// prefetch starts loading what looking the batch up in t will read.
-func (s *sieve) prefetch(t *table.Table) {
-	for i := range s.batch {
-		c := &s.batch[i]
-		if !s.hashed {
-			c.hash = table.HashOf(c.member)
+// lookUp sets found for the batch.
+func (s *sieve) lookUp(t *table.Table) {
+	if !s.hashed {
+		for i, member := range s.members[:s.count] {
+			s.hashes[i] = table.HashOf(member)
 		}
-		c.bucket = t.HintBucket(c.hash)
+		s.hashed = true
 	}
-	s.hashed = true
-	for i := range s.batch {
-		c, entry := &s.batch[i], arena.Ref(0)
-		c.slot, entry = t.GuessSlot(c.bucket, c.hash)
-		entry.Prefetch()
-	}
+	t.FindAll(s.hashes[:s.count], s.members[:], &s.found)
 }
 
 // keep leaves in the batch the members that are in v, or those that are not.
 func (s *sieve) keep(v *Value, present bool) {
-	var t *table.Table
 	if v.kind == command.KindSetTable {
-		t = &v.dict().Table
-		s.prefetch(t)
+		s.lookUp(&v.dict().Table)
 	}
 	kept := 0
-	for i := range s.batch {
-		c := &s.batch[i]
-		var found bool
-		if t == nil {
-			found = v.Contains(c.member)
-		} else {
-			found = t.Len() > 0 && t.FindAt(c.slot, c.member) != 0 || t.Find(c.hash, c.member) != 0
+	for i, member := range s.members[:s.count] {
+		found := s.found[i] != 0
+		if v.kind != command.KindSetTable {
+			found = v.Contains(member)
 		}
-		if found == present {
-			s.batch[kept] = *c
+		// Moving every member spares a branch that cannot be predicted.
+		if s.members[kept], s.hashes[kept] = member, s.hashes[i]; found == present {
 			kept++
 		}
 	}
-	s.batch = s.batch[:kept]
+	s.count = kept
 }
 
 func (s *sieve) emitBatch(emit func(member []byte) bool) bool {
-	for i := range s.batch {
-		if !emit(s.batch[i].member) {
+	for _, member := range s.members[:s.count] {
+		if !emit(member) {
 			return false
 		}
 	}
@@ -131,7 +115,7 @@ func (s *sieve) emitBatch(emit func(member []byte) bool) bool {
 // filter emits the members of source that are in all the others, or in none.
 func (s *sieve) filter(source *Value, others []Value, present bool, emit func(member []byte) bool) {
 	s.batches(source, func() bool {
-		for i := 0; i < len(others) && len(s.batch) > 0; i++ {
+		for i := 0; i < len(others) && s.count > 0; i++ {
 			if !present || !others[i].entry.Same(source.entry) {
 				s.keep(&others[i], present)
 			}
@@ -188,8 +172,10 @@ func (s *sieve) gather(a *arena.Arena, sets []Value, emit func(member []byte) bo
 	seen := dict.In(s.seen)
 	for i := range sets {
 		s.batches(&sets[i], func() bool {
-			s.prefetch(&seen.Table)
-			s.batch = slices.DeleteFunc(s.batch, func(c candidate) bool { return !seen.Include(a, c.hash, c.member) })
+			s.keep(&Value{kind: command.KindSetTable, payload: s.seen}, false)
+			for i, member := range s.members[:s.count] {
+				seen.Add(a, s.hashes[i], member, 0)
+			}
 			return s.emitBatch(emit)
 		})
 	}
