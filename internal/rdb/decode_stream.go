@@ -86,7 +86,7 @@ func (d *decoder) streamValue(form byte) {
 	}
 	length := d.natural()
 	if s.LastID, s.Added = d.id(), length; form != typeStream1 {
-		_, s.MaxDeletedID, s.Added = d.id(), d.id(), d.natural()
+		_, s.MaxDeletedID, s.Added = d.id(), d.id(), int64(min(d.length(), math.MaxInt64))
 	}
 	if d.ok() && !d.skimming {
 		d.checkEntries(length)
@@ -149,10 +149,9 @@ func (r *nodeReader) skip(count int64) run {
 // walkNode visits the live entries. An entry's names are nil if they lie between its values.
 func (d *decoder) walkNode(node streamNode, visit func(id stream.ID, fields int, names, values run)) error {
 	// Sharing names is meant to save room. It must not make a small node cost without limit.
-	const maxSharingRatio = 256
 	r := nodeReader{run: d.elements.pack[node.start:node.end]}
 	live, deleted, masterFields := r.integer(), r.integer(), r.fields()
-	masterNames, budget := r.skip(masterFields), maxSharingRatio*(node.end-node.start)
+	masterNames, budget := r.skip(masterFields), stream.MaxSharingRatio*(node.end-node.start)
 	r.broken = r.integer() != 0 || r.broken
 	for !r.broken && len(r.run) > 0 {
 		flags := r.integer()
@@ -163,9 +162,11 @@ func (d *decoder) walkNode(node streamNode, visit func(id stream.ID, fields int,
 			strings, elements = 2*fields, 4+2*fields
 		}
 		values := r.skip(strings)
-		budget -= len(names)
+		if budget -= len(names); budget < 0 {
+			return damage("too many entries of a stream's node share long field names")
+		}
 		switch {
-		case r.integer() != elements || r.broken || budget < 0 || len(names)+len(values) > math.MaxInt32:
+		case r.integer() != elements || r.broken || len(names)+len(values) > math.MaxInt32:
 			r.broken = true
 		case flags&entryDeleted != 0:
 			deleted--
@@ -185,8 +186,9 @@ const errPending damage = "a group's pending entries disagree with its consumers
 func (d *decoder) group(form byte, met names) groupValue {
 	g := groupValue{name: d.uniqueName(met), lastID: d.id(), entriesRead: stream.Unknown, uncounted: form == typeStream1}
 	if !g.uncounted {
-		g.entriesRead = int64(d.length())
-		d.require(g.entriesRead >= stream.Unknown, "a group's count of entries read is out of range")
+		if g.entriesRead = int64(d.length()); g.entriesRead < stream.Unknown {
+			g.entriesRead = math.MaxInt64 // Redis counts on past it
+		}
 	}
 	for range d.counted {
 		p := stream.Pending{ID: d.rawID(), DeliveredAt: max(d.millis(), 0), Deliveries: int64(min(d.length(), math.MaxInt64))}

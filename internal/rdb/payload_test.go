@@ -61,6 +61,8 @@ var forms = []struct {
 	{"listpack scores", "11 [ 13000000 0400 816102 0301 816202 82 '.5 03 ff ]", 10, "b 0.5 a 3"},
 	{"second quicklist", "12 02 01 [ 'plain ] 02 [ 14000000 0300 f1008003 f200008004 e001 'x 03 ff ]", 10, "plain -32768 -8388608 x"},
 	{"second stream", "13" + oneEntry + "0101 0000 09 01 [ 'G ] 0101 09 00 01 [ 'c ]" + moment + "00", 10, "entries-added 9"},
+	{"wrapped count of entries", "13" + oneEntry + "0101 0000 81 8000000000000000 00", 10, "entries-added 9223372036854775807"},
+	{"wrapped count of reads", "13" + oneEntry + counters + "01 [ 'G ] 0101 81 8000000000000000 00 00", 10, "entries-read 9223372036854775807"},
 	{"listpack set", "14 [ 0c000000 0200 816102 0701 ff ]", 11, "7 a"},
 	{"early field TTLs", "16 02 81 000003a352944000 [ 'a ] [ 'x ] 00 [ 'b ] [ 'y ]", 12, "a=x@4000000000000 b=y@-1"},
 	{"early packed field TTLs", "17 [ 17000000 0300 816102 817802 f4" + future + "09 ff ]", 12, "a=x@4000000000000"},

@@ -95,8 +95,16 @@ func (b block) resize(a *arena.Arena, size int) block {
 	return moved
 }
 
+// MaxSharingRatio bounds a node's field names, counted once for each entry that shares them, over the node's size.
+// A reader of snapshots needs some bound, and whatever is deleted from a block, the rest stays within this one.
+const MaxSharingRatio = 256
+
 func (b block) isFull(pairs [][]byte, limits Limits) bool {
+	const leastFrameBytes = 4 // of an entry in a node, which also has a byte or more for each value
 	h := b.header()
+	if h.count >= MaxSharingRatio && int(h.entriesStart)-blockHeaderBytes > MaxSharingRatio*(leastFrameBytes+int(h.fields)) {
+		return true
+	}
 	if limits.Entries > 0 && int(h.count) >= limits.Entries || h.end-h.entriesStart > math.MaxUint16 {
 		return true
 	}

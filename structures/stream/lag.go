@@ -1,5 +1,10 @@
 package stream
 
+import "math"
+
+// oneMore stops at the top, for XSETID can put a counter there and no command or file takes one that has wrapped.
+func oneMore(count int64) int64 { return min(count, math.MaxInt64-1) + 1 }
+
 // A group's lag is the entries that were added less those that it has read. Counting
 // reads one by one is right only while no deleted entry lies ahead of the group. Past
 // one, the count is known again only at either end of the stream.
@@ -8,7 +13,7 @@ package stream
 func (g Group) Advance(id ID) {
 	s := g.stream
 	if first := s.firstID(); g.canCount() && !g.lastID.Less(first) {
-		g.EntriesRead++
+		g.EntriesRead = oneMore(g.EntriesRead)
 	} else if s.Added != 0 {
 		g.EntriesRead = s.addedUpTo(id, first)
 	}

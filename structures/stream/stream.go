@@ -96,7 +96,7 @@ func (s Stream) Append(id ID, pairs [][]byte, limits Limits) {
 	s.tail = s.tail.append(s.arena, id, pairs)
 	s.LastID = id
 	s.length++
-	s.Added++
+	s.Added = oneMore(s.Added)
 	s.settle(mark)
 }
 
