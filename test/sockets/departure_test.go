@@ -81,9 +81,10 @@ func TestNobodySeesAClientWhoseEndWasAnswered(t *testing.T) {
 		crowd[len(crowd)-1].Expect("PING", "+PONG")
 		crowd[len(crowd)-1].Put("CLIENT REPLY off\r\n")
 	}
+	observer.AwaitInfo("clients", "connected_clients", 1+departureCrowd)
 	try := func(way string, signs []sign, end func(leaver *harness.Client, id string)) {
 		for i := range rounds * len(signs) {
-			s, leaver := signs[i/rounds], server.Connect(t) // each round on the next reactor
+			s, leaver := signs[i/rounds], server.Connect(t)
 			id := clientID(leaver)
 			s.leave(leaver, observer, id)
 			for _, other := range crowd {
