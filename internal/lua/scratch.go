@@ -1,11 +1,13 @@
 package lua
 
-// What the scratch store keeps between runs.
+// What the scratch store keeps between runs: the room of its first objects, and that of many more small tables.
 const (
 	scratchObjects   = 64
-	scratchItems     = 128
+	scratchItems     = 256
 	scratchNodes     = 16
 	scratchTextBytes = 16 << 10
+
+	scratchTables, smallTableSlots = 1024, 8
 )
 
 // pool hands out the same objects in each run.
@@ -48,11 +50,11 @@ func (s *State) BeginScratch() {
 	c := &s.scratch
 	if c.text == nil {
 		c.text = make([]byte, scratchTextBytes)
-		c.tables.objects = make([]Table, scratchObjects)
+		c.tables.objects = make([]Table, scratchTables)
 		c.functions.objects = make([]Function, scratchObjects)
 	}
 	c.active, c.textLeft = true, scratchTextBytes
-	c.tables.open, c.functions.open = scratchObjects, scratchObjects
+	c.tables.open, c.functions.open = scratchTables, scratchObjects
 	c.lastID, c.allocated = s.lastID, s.memory.estimate
 }
 
@@ -62,8 +64,11 @@ func (s *State) endScratch() {
 	s.lastID, s.memory.estimate, s.memory.grace = c.lastID, c.allocated, 0
 	tables := c.tables.close()
 	for i := range tables {
-		t := &tables[i]
-		t.array, t.nodes = emptied(t.array, scratchItems), emptied(t.nodes, scratchNodes)
+		t, items, nodes := &tables[i], scratchItems, scratchNodes
+		if i >= scratchObjects {
+			items, nodes = smallTableSlots, smallTableSlots
+		}
+		t.array, t.nodes = emptied(t.array, items), emptied(t.nodes, nodes)
 		t.meta, t.free, t.readOnly = nil, 0, false
 	}
 	functions := c.functions.close()
