@@ -10,6 +10,7 @@ import (
 func writeEveryKind(w *Writer) {
 	outer := w.Begin()
 	w.OK()
+	w.Queued()
 	w.Error("ERR two\r\nlines")
 	w.Int64(-1 << 63)
 	w.BulkString("")
@@ -26,7 +27,7 @@ func writeEveryKind(w *Writer) {
 	w.EndMap(inner, 12)
 	w.Set(1)
 	w.Null()
-	w.EndArray(outer, 12)
+	w.EndArray(outer, 13)
 }
 
 func replyOf(tokens *Tokens) Reply {

@@ -193,6 +193,15 @@ func (w *Writer) OK() {
 	}
 }
 
+// Queued writes the status QUEUED.
+func (w *Writer) Queued() {
+	if w.Tokens {
+		w.Status("QUEUED")
+	} else if w.room(9) {
+		w.buffer = append(w.buffer, "+QUEUED\r\n"...)
+	}
+}
+
 // Status writes a simple string.
 func (w *Writer) Status(text string) { w.line('+', text) }
 

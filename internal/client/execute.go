@@ -37,13 +37,40 @@ func (p *Pipeline) execute(c *Client) {
 	}
 }
 
-// unusual returns the flags of the commands that need execute. For the others it
-// would do nothing but claim their shards and run them.
-func (c *Client) unusual() command.Flag {
-	if c.stopped || c.isStranger() || c.session.Transaction.Open || c.session.MutedReplies != 0 || c.session.InSubscriberMode() || c.session.Monitoring {
-		return command.Any
+// unusual returns the flags of the commands that need execute, outside a transaction and for joinTransaction.
+// For the others it would do nothing but claim their shards and run them, or queue them.
+func (c *Client) unusual() (toRun, toQueue command.Flag) {
+	if c.stopped || c.isStranger() || c.session.MutedReplies != 0 || c.session.InSubscriberMode() || c.session.Monitoring {
+		return command.Any, command.Any
 	}
-	return command.Slow | c.pipeline.guards.Concerns() | c.pipeline.memoryConcerns()
+	p := c.pipeline
+	toRun, toQueue = command.Slow|p.guards.Concerns()|p.memoryConcerns()|p.pass.Except, command.NoMulti|p.guards.Concerns()
+	if c.session.Transaction.Open {
+		toRun = command.Any
+	}
+	if p.router != nil || c.session.Replica {
+		toQueue = command.Any
+	} else if p.config.MaxMemory != 0 {
+		toQueue |= command.DenyOOM | command.Lengthy
+	}
+	return toRun, toQueue
+}
+
+// joinTransaction runs p.call if it is MULTI, or queues it after that, and reports whether it did.
+func (p *Pipeline) joinTransaction(c *Client) bool {
+	switch spec := p.call.Spec; {
+	case !spec.Accepts(len(p.call.Args)) || p.registry.Guards.Current() != p.guards: // no claim keeps them
+		return false
+	case c.session.Transaction.Open && !spec.Is(command.Unqueued):
+		c.last = spec
+		p.enqueue(c)
+	case spec.Is(command.OpensQueue):
+		c.last, c.ran = spec, c.ran|spec.Flags
+		p.call.Run()
+	default:
+		return false
+	}
+	return true
 }
 
 func (p *Pipeline) admit(c *Client) error {
@@ -133,7 +160,7 @@ func (p *Pipeline) runInPlace(c *Client) {
 // claim reports whether the command can run now. If not, it is pending or refused.
 func (p *Pipeline) claim(c *Client, flags command.Flag) bool {
 	call := &p.call
-	shards := call.ShardsOf(call.Request)
+	shards := call.Shards()
 	if flags&command.Lengthy != 0 {
 		p.owner.KeepOnly(shards) // it may leave with the owner
 	}

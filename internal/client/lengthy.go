@@ -41,7 +41,8 @@ func (p *Pipeline) runLengthy(c *Client) command.Flag {
 	}
 	co, owner := p.coroutine, p.owner
 	co.reply.RESP3, co.reply.Limit = c.session.RESP3, c.replyLimit()
-	co.call.Request, co.call.Reply, co.call.Owner = co.arguments.Keep(p.call.Request), &co.reply, owner
+	co.arguments.KeepIn(&co.call.Request, &p.call.Request)
+	co.call.Reply, co.call.Owner = &co.reply, owner
 	co.call.Session, co.call.Config = &c.session, p.config
 	flags, edits := p.call.Flags(), owner.Edits()
 	if finished, _ := co.resume(); finished {

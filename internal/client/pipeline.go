@@ -158,7 +158,7 @@ func (p *Pipeline) readClocks() {
 // runClient runs the first client's commands, whose arguments start at at, and returns where the next one's start.
 func (p *Pipeline) runClient(items []parsed, at int) ([]parsed, int) {
 	c, call := items[0].client, &p.call
-	consumed, unusual := 0, command.Any
+	consumed, unusual, unusualToQueue := 0, command.Any, command.Any
 	var restriction *acl.User
 	var slots *slot.Set
 	for ; len(items) > 0 && items[0].client == c; items = items[1:] {
@@ -177,11 +177,14 @@ func (p *Pipeline) runClient(items []parsed, at int) ([]parsed, int) {
 			c.last, c.ran = spec, c.ran|spec.Flags
 			call.Run()
 			p.owner.EndTask()
+		} else if spec != nil && !spec.Is(unusualToQueue) && restriction == nil && p.joinTransaction(c) {
+			unusual = command.Any
 		} else {
 			p.bind(c)
 			c.session.NextCommand()
 			p.execute(c)
-			unusual, restriction, slots = c.unusual()|p.pass.Except, c.restriction(), p.pass.Slots
+			unusual, unusualToQueue = c.unusual()
+			restriction, slots = c.restriction(), p.pass.Slots
 		}
 		if p.out.Len()+item.size >= sendBytes || p.out.Overflowed() {
 			if !call.Timed && !c.stopped && !c.session.Transaction.Open {
@@ -191,7 +194,7 @@ func (p *Pipeline) runClient(items []parsed, at int) ([]parsed, int) {
 			p.owner.Release()
 			p.send()
 			p.readClocks()
-			consumed, unusual = 0, command.Any
+			consumed, unusual, unusualToQueue = 0, command.Any, command.Any
 		}
 	}
 	c.consume(consumed)

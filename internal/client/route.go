@@ -26,8 +26,8 @@ func (p *Pipeline) enqueue(c *Client) {
 		}
 		p.owner.EndTask()
 	}
-	c.session.Transaction.Add(p.call.Request)
-	p.out.Status("QUEUED")
+	c.session.Transaction.Add(&p.call.Request)
+	p.out.Queued()
 }
 
 // isRedirected asks the router about a pending command whose shards are held, and keeps its refusal.

@@ -81,25 +81,34 @@ func (c *Call) Run() (blocked bool) {
 
 // RunNested runs r as a part of c, which holds its shards. It cannot block.
 func (c *Call) RunNested(r Request) {
-	outer, wasNested := c.Request, c.nested
-	c.Request, c.nested = r, true
+	// A Request that is copied whole just after it was written by fields stalls the processor.
+	spec, args, hashes, wasNested := c.Spec, c.Args, c.Hashes, c.nested
+	c.Spec, c.Args, c.Hashes, c.nested = r.Spec, r.Args, r.Hashes, true
 	wasCut := c.Reply.Overflowed()
 	if c.Run(); wasCut {
 		c.Reply.Overflow() // r may have taken back its own reply, which does not mend an earlier one
 	}
 	c.NoteGrowth()
-	c.Request, c.nested = outer, wasNested
+	c.Spec, c.Args, c.Hashes, c.nested = spec, args, hashes, wasNested
 }
 
-// ShardsOf returns all the shards that r needs.
-func (c *Call) ShardsOf(r Request) shard.Set {
-	set := r.KeyShards()
-	if r.Spec.Shards != nil {
-		outer := c.Request
-		c.Request = r
-		set = set.Union(r.Spec.Shards(c))
-		c.Request = outer
+// Shards returns all the shards that the command needs.
+func (c *Call) Shards() shard.Set {
+	if c.Spec.Shards == nil {
+		return c.KeyShards()
 	}
+	return c.Spec.Shards(c).Union(c.KeyShards())
+}
+
+// ShardsOf is Shards for a command that c may run nested.
+func (c *Call) ShardsOf(r *Request) shard.Set {
+	if r.Spec.Shards == nil {
+		return r.KeyShards()
+	}
+	outer := c.Request
+	c.Request = *r
+	set := c.Shards()
+	c.Request = outer
 	return set
 }
 

@@ -35,7 +35,13 @@ const argumentOverheadBytes = 32
 const storeChunkBytes = 64 << 10
 
 // Keep returns a copy of r that is valid until Reset.
-func (s *Store) Keep(r Request) Request {
+func (s *Store) Keep(r Request) (kept Request) {
+	s.KeepIn(&kept, &r)
+	return kept
+}
+
+// KeepIn is Keep without moving a Request, which costs as much as a short one's bytes.
+func (s *Store) KeepIn(kept, r *Request) {
 	size := 0
 	for _, arg := range r.Args {
 		size += len(arg)
@@ -48,14 +54,15 @@ func (s *Store) Keep(r Request) Request {
 		room := roomFor(len(r.Args), cap(s.args), storeChunkBytes/argumentOverheadBytes)
 		s.args, s.hashes = make([][]byte, 0, room), make([]shard.Hash, 0, room)
 	}
-	first := len(s.args)
-	for _, arg := range r.Args {
-		s.bytes = append(s.bytes, arg...)
-		s.args = append(s.args, s.bytes[len(s.bytes)-len(arg):len(s.bytes):len(s.bytes)])
+	first, end, at := len(s.args), len(s.args)+len(r.Args), len(s.bytes)
+	s.bytes, s.args, s.hashes = s.bytes[:at+size], s.args[:end], s.hashes[:end]
+	room, args, hashes := s.bytes, s.args[first:], s.hashes[first:]
+	for i, arg := range r.Args {
+		args[i], hashes[i] = room[at:at+len(arg):at+len(arg)], r.Hashes[i]
+		at += copy(args[i], arg)
 	}
-	s.hashes = append(s.hashes, r.Hashes...)
 	s.size += size + len(r.Args)*argumentOverheadBytes
-	return Request{r.Spec, s.args[first:], s.hashes[first:]}
+	kept.Spec, kept.Args, kept.Hashes = r.Spec, args, hashes
 }
 
 // roomFor returns the size of the buffer that follows a full one. A large request

@@ -66,14 +66,15 @@ type Transaction struct {
 }
 
 // Add queues a copy of r.
-func (t *Transaction) Add(r Request) {
+func (t *Transaction) Add(r *Request) {
 	if t.Failed {
 		return
 	}
 	if len(t.Queue) == cap(t.Queue) { // append's smaller steps would leave four times the queue behind
 		t.Queue = append(make([]Request, 0, max(2*len(t.Queue), 4)), t.Queue...)
 	}
-	t.Queue = append(t.Queue, t.store.Keep(r))
+	t.Queue = t.Queue[:len(t.Queue)+1]
+	t.store.KeepIn(&t.Queue[len(t.Queue)-1], r)
 	t.Flags |= r.Spec.Flags
 }
 

@@ -20,7 +20,7 @@ func TestATransactionCountsTheMemoryThatItTakes(t *testing.T) {
 		runtime.GC()
 		runtime.ReadMemStats(&before)
 		for range shape.commands {
-			transaction.Add(r)
+			transaction.Add(&r)
 		}
 		runtime.GC()
 		runtime.ReadMemStats(&after)

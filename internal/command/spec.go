@@ -100,6 +100,8 @@ const (
 	Brief
 	// Unqueued commands run at once inside MULTI.
 	Unqueued
+	// OpensQueue marks the command that starts queueing. It touches nothing but the transaction.
+	OpensQueue
 	// RunsQueue marks the command that runs the session's queued commands.
 	RunsQueue
 	// Lengthy marks a command that may run for any time, and calls Linger if it does. It cannot block.

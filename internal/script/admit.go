@@ -45,7 +45,7 @@ func (in *interpreter) admitCommand(r command.Request) error {
 		return command.Error("ERR Can not execute the command on a stale replica")
 	}
 	// The proof rules this out. Were it wrong, the engine would end the process.
-	if in.restricted && !in.shards.Contains(in.call.ShardsOf(r)) {
+	if in.restricted && !in.shards.Contains(in.call.ShardsOf(&r)) {
 		return command.Error("ERR Script was wrongly taken to stay within its keys")
 	}
 	if r.Spec.Is(command.Write) && !in.wrote && in.program.flags&undeclared != 0 {

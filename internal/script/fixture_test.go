@@ -79,7 +79,7 @@ func (f *fixture) send(r command.Request) {
 	c := &f.call
 	c.Reply.Truncate(0)
 	c.Request = r
-	c.Owner.Claim(c.ShardsOf(r))
+	c.Owner.Claim(c.ShardsOf(&r))
 	c.Run()
 	c.Owner.EndTask()
 	c.Owner.Release()
@@ -92,7 +92,7 @@ func (f *fixture) do(args ...string) string {
 }
 
 func (f *fixture) takesAllShards(args ...string) bool {
-	return f.call.ShardsOf(f.prepare(args...)) == command.AllShards(&f.call)
+	return f.call.ShardsOf(new(f.prepare(args...))) == command.AllShards(&f.call)
 }
 
 func (f *fixture) expect(t *testing.T, prefix string, args ...string) {

@@ -11,7 +11,7 @@ const control = command.NoScript | command.Loading | command.Stale | command.Fas
 
 // Family declares the commands.
 var Family = command.Family{Group: "transactions", Categories: command.CategoryTransaction, Commands: []command.Spec{
-	{Name: "multi", Arity: 1, Flags: control | command.Unqueued, Run: multi,
+	{Name: "multi", Arity: 1, Flags: control | command.Unqueued | command.OpensQueue, Run: multi,
 		Summary: "Starts queueing commands for EXEC."},
 	{Name: "exec", Arity: 1, Shards: execShards, Run: exec,
 		Flags:   command.NoScript | command.Loading | command.Stale | command.SkipSlowlog | command.Unqueued | command.RunsQueue,
@@ -34,9 +34,9 @@ func multi(c *command.Call) error {
 }
 
 func execShards(c *command.Call) shard.Set {
-	set := command.WatchedShards(c)
-	for _, request := range c.Session.Transaction.Queue {
-		set = set.Union(c.ShardsOf(request))
+	set, queue := command.WatchedShards(c), c.Session.Transaction.Queue
+	for i := range queue {
+		set = set.Union(c.ShardsOf(&queue[i]))
 	}
 	return set
 }
@@ -56,11 +56,12 @@ func exec(c *command.Call) error {
 	}
 	c.Owner.Unwatch(c.Session.Watch)
 	c.Reply.Array(len(transaction.Queue))
-	for _, request := range transaction.Queue {
-		if err := c.Authorize(request, command.AtExec); err != nil {
+	for i := range transaction.Queue {
+		request := &transaction.Queue[i]
+		if err := c.Authorize(*request, command.AtExec); err != nil {
 			c.Reply.Error(err.Error())
 		} else {
-			c.RunNested(request)
+			c.RunNested(*request)
 		}
 	}
 	return nil
