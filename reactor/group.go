@@ -2,6 +2,7 @@ package reactor
 
 import (
 	"context"
+	"net"
 	"sync"
 	"time"
 
@@ -18,16 +19,19 @@ type Options struct {
 	NewHandler func(r *Reactor) Handler
 	// Refuse is called when there is no descriptor for a new client, and returns what to tell it.
 	Refuse func() []byte
+	// CannotAccept is called when a listener begins to leave its clients waiting.
+	CannotAccept func(address net.Addr, cause error)
 }
 
 // Group is the reactors of one server. The first also accepts, and gives each
 // new connection to the reactor that has the fewest.
 type Group struct {
-	reactors   []*Reactor
-	refuse     func() []byte
-	start      time.Time
-	handshakes handshakes
-	listeners  sync.Map // of the descriptor to *Listener
+	reactors     []*Reactor
+	refuse       func() []byte
+	cannotAccept func(net.Addr, error)
+	start        time.Time
+	handshakes   handshakes
+	listeners    sync.Map // of the descriptor to *Listener
 	// spare is a descriptor to give up, so that a client can be accepted and turned away.
 	spare int
 	// closing is locked for good before the pollers close. Nobody ever waits to read-lock it.
@@ -36,7 +40,7 @@ type Group struct {
 
 // NewGroup returns reactors that are ready to run.
 func NewGroup(options Options) (*Group, error) {
-	g := &Group{refuse: options.Refuse, start: time.Now()}
+	g := &Group{refuse: options.Refuse, cannotAccept: options.CannotAccept, start: time.Now()}
 	g.handshakes.turns = make(chan struct{}, computingHandshakes)
 	for index := range options.Reactors {
 		r, err := newReactor(g, index)

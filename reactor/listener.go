@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/panjf2000/gnet/v2/pkg/netpoll"
 	"github.com/panjf2000/gnet/v2/pkg/socket"
@@ -25,6 +26,8 @@ type Listener struct {
 	listener net.Listener
 	// closing is locked for good before fd closes. Nobody ever waits to read-lock it.
 	closing sync.RWMutex
+	// failing lasts from a pause to the next connection. It belongs to the reactor that accepts.
+	failing bool
 }
 
 // Listen listens on an address of the network tcp4, tcp6 or unix. It does not set
@@ -67,13 +70,18 @@ func (l *Listener) Close() error {
 	return errors.Join(l.file.Close(), l.listener.Close())
 }
 
-// next accepts a connection, unless the listener has closed and its number may be someone else's.
-func (l *Listener) next() (fd int, remote unix.Sockaddr, err error) {
-	if !l.closing.TryRLock() {
-		return -1, nil, net.ErrClosed
+// unlessClosed calls use, unless the listener has closed and its number may be someone else's.
+func (l *Listener) unlessClosed(use func()) {
+	if l.closing.TryRLock() {
+		defer l.closing.RUnlock()
+		use()
 	}
-	defer l.closing.RUnlock()
-	return socket.Accept(l.fd)
+}
+
+func (l *Listener) next() (fd int, remote unix.Sockaddr, err error) {
+	err = net.ErrClosed
+	l.unlessClosed(func() { fd, remote, err = socket.Accept(l.fd) })
+	return fd, remote, err
 }
 
 // Attach makes the group accept from l. Any goroutine may call it, until Run returns.
@@ -96,16 +104,23 @@ func (g *Group) Detach(l *Listener) {
 const acceptsPerEvent = 32
 
 func (r *Reactor) accept(l *Listener) {
+	if r.group.spare < 0 {
+		r.group.takeSpare()
+	}
 	for range acceptsPerEvent {
 		fd, remote, err := l.next()
-		if errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) {
-			r.group.turnAway(l)
+		if err == unix.EMFILE || err == unix.ENFILE {
+			if err = r.group.turnAway(l); err == nil {
+				return
+			}
+		}
+		if err == unix.EAGAIN || err == unix.EINTR || err == unix.ECONNABORTED || err == net.ErrClosed {
+			return // none is waiting, or it went away; the poller reports the next
+		} else if err != nil {
+			r.pause(l, err)
 			return
 		}
-		if err != nil {
-			return // none is waiting, or it went away; the poller reports the next
-		}
-		if l.TLS != nil {
+		if l.failing = false; l.TLS != nil {
 			r.group.secure(l.TLS, fd, remote)
 		} else if target := r.group.assign(); target == r {
 			r.open(fd, remote, nil)
@@ -113,6 +128,24 @@ func (r *Reactor) accept(l *Listener) {
 			target.Post(func() { target.open(fd, remote, nil) })
 		}
 	}
+}
+
+// pause leaves a listener alone for a period. Its client stays in the backlog, which the poller would report without end.
+func (r *Reactor) pause(l *Listener, cause error) {
+	if !l.failing {
+		l.failing = true
+		r.group.cannotAccept(l.Address, cause)
+	}
+	l.unlessClosed(func() { forget(r.poller, l.fd) })
+	resume := func() {
+		if _, attached := r.group.listeners.Load(l.fd); !attached {
+			return
+		}
+		if err := r.poller.AddRead(&netpoll.PollAttachment{FD: l.fd}, false); err != nil {
+			r.pause(l, err)
+		}
+	}
+	time.AfterFunc(Period, func() { r.Post(func() { l.unlessClosed(resume) }) })
 }
 
 // assign returns the reactor with the fewest connections, and counts one more.
@@ -123,18 +156,20 @@ func (g *Group) assign() *Reactor {
 }
 
 // turnAway refuses a client that would otherwise wait in the backlog, and keep the poller spinning.
-func (g *Group) turnAway(l *Listener) {
+func (g *Group) turnAway(l *Listener) error {
 	_ = unix.Close(g.spare)
-	if fd, _, err := l.next(); err == nil {
+	fd, _, err := l.next()
+	if err == nil {
 		if reply := g.refuse(); l.TLS == nil {
 			_, _ = sendBytes(fd, reply)
 		}
 		_ = unix.Close(fd)
 	}
 	g.takeSpare()
+	return err
 }
 
-// takeSpare leaves -1 if it fails, and the next turnAway tries again.
+// takeSpare leaves -1 if it fails, and the next accept tries again.
 func (g *Group) takeSpare() { g.spare, _ = unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0) }
 
 func (r *Reactor) open(fd int, remote unix.Sockaddr, w *wire) {

@@ -49,7 +49,9 @@ func (c *Conn) write(data []byte) int {
 			return 0
 		case unix.EINTR:
 		default:
+			// Not every error ends the input too, and a peer must not wait for replies that never come.
 			c.broken = true
+			_ = unix.Shutdown(c.fd, unix.SHUT_RDWR) // it fails only on a socket that is already dead
 		}
 	}
 	return len(data)

@@ -132,6 +132,10 @@ func (s *server) moveListeners(next *config.Config) error {
 	return config.SetFailed(setting, errors.New(reason))
 }
 
+func (s *server) reportCannotAccept(address net.Addr, cause error) {
+	s.log.Warn("Cannot accept connections; they wait until that passes", "address", address.String(), "error", cause)
+}
+
 func (s *server) restoreListeners() {
 	if _, err := s.listenAs(s.Settings()); err != nil {
 		s.log.Error("Cannot listen as before", "error", explainListenError(err))

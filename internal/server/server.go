@@ -166,7 +166,7 @@ func (s *server) serve(ctx context.Context, engine *shard.Engine) (err error) {
 		return explainListenError(err)
 	}
 	group, err := reactor.NewGroup(reactor.Options{
-		Reactors: s.reactors, Listeners: s.listening.all(), Refuse: s.clients.Refuse,
+		Reactors: s.reactors, Listeners: s.listening.all(), Refuse: s.clients.Refuse, CannotAccept: s.reportCannotAccept,
 		NewHandler: func(r *reactor.Reactor) reactor.Handler {
 			return s.clients.NewPipeline(r, s.reactors, &s.table, engine)
 		},

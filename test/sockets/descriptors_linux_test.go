@@ -2,9 +2,12 @@ package sockets
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -44,6 +47,70 @@ func TestClientIsTurnedAwayWhenAcceptHasNoDescriptor(t *testing.T) {
 	harness.Eventually(t, "a new client is served", func() bool {
 		reply, err := server.Connect(t).Call("GET", "k")
 		return err == nil && string(reply.Text) == "kept"
+	})
+}
+
+// processorTicks returns the time that a process has computed.
+func processorTicks(t *testing.T, pid int) string {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Join(strings.Fields(string(stat))[13:15], " ")
+}
+
+// Below every descriptor that it has, the server cannot even turn a client away.
+func TestServerRestsWhileItCannotAcceptAndThenRecovers(t *testing.T) {
+	const descriptors, warning = 64, "Cannot accept connections"
+	server := onlySherd(t).Start(t)
+	first := server.Connect(t)
+	first.Expect("PING", "+PONG")
+	limit := func(most uint64) {
+		if err := unix.Prlimit(server.Pid(), unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: most, Max: descriptors}, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	limit(3)
+	waiting := server.Connect(t)
+	harness.Eventually(t, "the log tells", func() bool { return strings.Contains(server.Log(), warning) })
+	harness.Eventually(t, "the server rests", func() bool {
+		before := processorTicks(t, server.Pid())
+		time.Sleep(150 * time.Millisecond)
+		return processorTicks(t, server.Pid()) == before
+	})
+	first.Expect("PING", "+PONG")
+	if strings.Count(server.Log(), warning) != 1 {
+		t.Errorf("the warning is repeated:\n%s", server.Log())
+	}
+	limit(descriptors)
+	_, _ = waiting.Call("PING") // it is served, or turned away if the limit rose within an attempt
+	server.Connect(t).Expect("PING", "+PONG")
+	for range descriptors {
+		if _, err := server.Connect(t).Call("PING"); harness.IsTimeout(err) {
+			t.Fatal("a client was neither served nor turned away")
+		}
+	}
+}
+
+// Shutting down the reading side of a Unix socket fails the server's writes, and not its reads.
+func TestClientThatCannotBeWrittenToIsClosed(t *testing.T) {
+	harness.OnSherdAndRedis(t, func(t *testing.T, program harness.Program) {
+		path := socketPath(t)
+		server := program.Start(t, "--unixsocket", path)
+		admin := server.Connect(t)
+		deaf, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer deaf.Close()
+		admin.AwaitInfo("clients", "connected_clients", 2)
+		if err := deaf.CloseRead(); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := deaf.Write([]byte("PING\r\n")); err != nil {
+			t.Fatal(err)
+		}
+		admin.AwaitInfo("clients", "connected_clients", 1)
 	})
 }
 
