@@ -3,6 +3,7 @@ package sentinel
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -67,6 +68,7 @@ func (s *Sentinel) startScripts() {
 func (s *Sentinel) startScript(job *script) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(s.machine.Timing.ScriptRuntime)*time.Millisecond)
 	child := exec.CommandContext(ctx, programAt(job.commandLine[0]), job.commandLine[1:]...)
+	child.Stdout, child.Stderr = os.Stdout, os.Stderr
 	job.runs++
 	if err := child.Start(); err != nil {
 		cancel()

@@ -1,6 +1,7 @@
 package sentinel
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -116,12 +117,39 @@ func watchPair(t *testing.T, program kind) (server *harness.Server, file string,
 	replica.Connect(t).AwaitInStep(primary.Connect(t))
 	file = writeFile(t, "sentinel monitor main 127.0.0.1 "+primary.Port+" 1\n")
 	server = startSentinel(t, program, file)
-	c := server.Connect(t)
+	awaitReplica(t, server.Connect(t))
+	return server, file, replica
+}
+
+func awaitReplica(t *testing.T, c *harness.Client) {
 	harness.Eventually(t, "the replica is known", func() bool {
 		replicas := c.Do("SENTINEL", "REPLICAS", "main").Items
 		return len(replicas) == 1 && field(replicas[0], "runid") != "" && field(replicas[0], "flags") == "slave"
 	})
-	return server, file, replica
+}
+
+func TestAScriptHearsEveryWarningOfAFailoverAndItsOutputIsKept(t *testing.T) {
+	onBothKinds(t, func(t *testing.T, program kind) {
+		primary := sherd(t).Start(t, "--repl-diskless-sync-delay", "0")
+		replica := sherd(t).Start(t, "--replicaof", "127.0.0.1", primary.Port)
+		replica.Connect(t).AwaitInStep(primary.Connect(t))
+		calls := filepath.Join(t.TempDir(), "calls")
+		script := writeFile(t, "#!/bin/sh\necho \"$1 $2\" >>'"+calls+"'\necho printed\necho complained >&2\n")
+		server := startSentinel(t, program, writeFile(t, "sentinel monitor main 127.0.0.1 "+primary.Port+" 1\n"+
+			"sentinel notification-script main "+script+"\n"))
+		c := server.Connect(t)
+		awaitReplica(t, c)
+		primary.Kill()
+		c.Expect("SENTINEL SET main failover-timeout 2000 down-after-milliseconds 500", "+OK")
+		for _, want := range []string{"+monitor", "+sdown master", "+odown", "+new-epoch", "+try-failover", "+vote-for-leader", "+elected-leader",
+			"+failover-state-select-slave", "+selected-slave", "+promoted-slave", "+failover-state-reconf-slaves", "+failover-end",
+			"+switch-master", "+sdown slave 127.0.0.1:" + primary.Port} {
+			harness.Eventually(t, "the script has heard "+want, func() bool { return strings.Contains(readFile(calls), want) })
+		}
+		harness.Eventually(t, "the output has what the script printed", func() bool {
+			return strings.Contains(server.Log(), "printed") && strings.Contains(server.Log(), "complained")
+		})
+	})
 }
 
 func TestInfoCacheHasEachNodesLastInfo(t *testing.T) {

@@ -178,7 +178,7 @@ func (m *Machine) Hello(message string) {
 		return
 	}
 	peer.heardAt = m.now
-	if m.raiseEpoch(max(epoch, configEpoch)); configEpoch <= g.configEpoch {
+	if g.raiseEpoch(max(epoch, configEpoch)); configEpoch <= g.configEpoch {
 		return
 	}
 	g.configEpoch, m.unsaved = configEpoch, true

@@ -58,7 +58,7 @@ func (g *Group) stand() bool {
 	if m.epoch == math.MaxInt64 || !m.commit() {
 		return false
 	}
-	m.raiseEpoch(m.epoch + 1)
+	g.raiseEpoch(m.epoch + 1)
 	g.failover = failover{stage: electing, epoch: m.epoch, stageSince: m.now}
 	g.primary.warn("+try-failover")
 	g.voteFor(m.id, m.epoch)
@@ -87,7 +87,7 @@ func (m *Machine) Opinion(address Address, epoch int64, candidate string) (down 
 		return down, "*", 0
 	}
 	// Groups share the count of epochs, so when many fail together, one's request may come after another's later one.
-	if m.raiseEpoch(epoch); epoch > max(g.vote.epoch, g.configEpoch) {
+	if g.raiseEpoch(epoch); epoch > max(g.vote.epoch, g.configEpoch) {
 		g.voteFor(candidate, epoch)
 	}
 	if !m.commit() {

@@ -123,7 +123,10 @@ func (g *Group) switchTo(address Address) {
 		n.askedInfoAt, n.greetedAt, n.saysDown = 0, 0, false
 	}
 	for _, n := range g.replicas {
-		n.note("+slave")
+		// A listener takes an announced replica to be up.
+		if n.note("+slave"); n.isDown() {
+			n.warn("+sdown")
+		}
 	}
 }
 
@@ -179,7 +182,7 @@ func (n *node) judge() {
 		n.downSince = m.now
 		n.warn("+sdown")
 	} else if !down && n.isDown() {
-		n.downSince, n.upSince, n.scriptKilled = 0, m.now, false
+		n.downSince, n.upSince = 0, m.now
 		n.warn("-sdown")
 	}
 }

@@ -164,13 +164,19 @@ func (n *node) takePong(reply proto.Reply) {
 	starts := func(word string) bool { return bytes.HasPrefix(reply.Text, []byte(word)) }
 	switch {
 	case starts("PONG"):
-		n.awaitedSince, n.validReplyAt, n.rebootedAt = 0, n.repliedAt, 0
+		n.awaitedSince, n.validReplyAt, n.rebootedAt, n.scriptKilled = 0, n.repliedAt, 0, false
 	case starts("LOADING"), starts("MASTERDOWN"):
 		n.awaitedSince, n.validReplyAt = 0, n.repliedAt
-	case starts("BUSY") && n.isDown() && !n.scriptKilled:
+	case starts("BUSY") && n.isNearlyDown() && !n.scriptKilled:
 		n.scriptKilled = true
 		n.commands.link.send(nil, "SCRIPT", "KILL")
 	}
+}
+
+// isNearlyDown leaves time for a cure, and for a PING that shows it, since a failover follows down-after at once.
+func (n *node) isNearlyDown() bool {
+	const pingsLeft = 3
+	return n.awaitedSince != 0 && n.g.m.since(n.awaitedSince)+pingsLeft*n.pingPeriod() > n.g.downAfter
 }
 
 // follow has the node replicate another, or with "NO ONE" nobody, and reports whether the order left.

@@ -157,10 +157,11 @@ func (m *Machine) commit() bool {
 
 func (m *Machine) since(then int64) int64 { return m.now - then }
 
-func (m *Machine) raiseEpoch(epoch int64) {
-	if epoch > m.epoch {
+// raiseEpoch raises the epoch that all groups share, in this one's name.
+func (g *Group) raiseEpoch(epoch int64) {
+	if m := g.m; epoch > m.epoch {
 		m.epoch, m.unsaved = epoch, true
-		m.world.Announce(Event{"+new-epoch", decimal(epoch), true})
+		g.emit(Event{"+new-epoch", decimal(epoch), true})
 	}
 }
 

@@ -157,6 +157,30 @@ func TestAPrimaryThatLoadsTooLongAfterARestartIsReplaced(t *testing.T) {
 	}
 }
 
+func TestAScriptIsKilledInTimeToSpareAFailover(t *testing.T) {
+	for seed := range uint64(5) {
+		s := simulate(t, seed, 3, 2)
+		for _, h := range s.hosts[simulatedNodes:] {
+			h.machine.groups[0].downAfter = 10_000
+		}
+		primary := s.hosts[0]
+		for range 2 {
+			s.run(10 * s.random.Int64N(100))
+			primary.busy = true
+			if s.run(6000); !primary.busy {
+				t.Fatal("the script was killed long before the primary could seem down")
+			}
+			s.run(10_000)
+			s.expectPrimary(1)
+		}
+		primary.busy, primary.hasWritten = true, true
+		s.run(15_000)
+		primary.busy = false
+		s.run(12_000)
+		s.expectPrimary(2)
+	}
+}
+
 func TestANameIsLookedUpAgainWhenItsHostIsLost(t *testing.T) {
 	s := simulate(t, 1, 1, 2)
 	s.names = map[string]string{"primary": simulatedIP}

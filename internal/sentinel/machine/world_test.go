@@ -38,7 +38,7 @@ type host struct {
 	wires      []*wire // to and from it
 
 	upstream, priority, offset, restarts int // a node's
-	loading                              bool
+	loading, busy, hasWritten            bool
 
 	machine *Machine // a Sentinel's
 	disk    [][]string
@@ -186,9 +186,13 @@ func (h *host) answer(w *wire, command []string) proto.Reply {
 	case "INFO":
 		return texts(h.info()).Items[0]
 	case "PING":
-		if h.loading {
+		if h.busy {
+			return proto.Reply{Kind: '-', Text: []byte("BUSY")}
+		} else if h.loading {
 			return proto.Reply{Kind: '-', Text: []byte("LOADING")}
 		}
+	case "SCRIPT":
+		h.busy = h.busy && h.hasWritten
 	case "SUBSCRIBE":
 		w.subscribed = true
 	case "SLAVEOF":
