@@ -42,19 +42,10 @@ func keepSending(t *testing.T, server *harness.Server, pipelines ...[][]string) 
 // crowd makes other commands find their shards taken, so that they are parked.
 var crowd = [][]string{{"SETRANGE", "ballast", "2000000", "x"}, {"MULTI"}, {"DBSIZE"}, {"BITCOUNT", "ballast"}, {"BITCOUNT", "ballast"}, {"EXEC"}}
 
-func receive(t *testing.T, client *harness.Client) proto.Reply {
-	t.Helper()
-	reply, err := client.Receive()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return reply
-}
-
 // untilReply returns the next reply, and the pushes before it.
 func untilReply(t *testing.T, client *harness.Client) (pushes []proto.Reply, reply proto.Reply) {
 	t.Helper()
-	for reply = receive(t, client); reply.Kind == '>'; reply = receive(t, client) {
+	for reply = client.Next(); reply.Kind == '>'; reply = client.Next() {
 		pushes = append(pushes, reply)
 	}
 	return pushes, reply
@@ -83,7 +74,7 @@ func TestMessagesKeepTheirOrder(t *testing.T) {
 		var next [publishers]int
 		var byChannel [channels][]int
 		for range publishers * each {
-			items := receive(t, listener).Items
+			items := listener.Next().Items
 			number, _ := strconv.Atoi(string(items[len(items)-1].Text))
 			publisher, n := number%publishers, number/publishers
 			if n != next[publisher] {
@@ -109,7 +100,7 @@ func TestMessagesComeOnlyWhileSubscribed(t *testing.T) {
 		prefix := []string{"", "P"}[round%2]
 		for _, name := range []string{prefix + "SUBSCRIBE", prefix + "UNSUBSCRIBE"} {
 			send(t, client, []string{name, "c"})
-			for reply := receive(t, client); string(reply.Items[len(reply.Items)-1].Text) == "x"; reply = receive(t, client) {
+			for reply := client.Next(); string(reply.Items[len(reply.Items)-1].Text) == "x"; reply = client.Next() {
 				if messages++; !subscribed {
 					t.Fatalf("round %d: %s came outside a subscription", round, notation.Format(reply))
 				}
