@@ -2,7 +2,6 @@ package proto
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"sherd/structures/decimal"
@@ -87,7 +86,7 @@ func appendHeader(dst []byte, kind byte, n int64) []byte {
 	case uint64(n) < 100:
 		return append(dst, kind, '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n')
 	default:
-		return append(strconv.AppendInt(append(dst, kind), n, 10), '\r', '\n')
+		return append(decimal.Append(append(dst, kind), n), '\r', '\n')
 	}
 }
 
@@ -232,7 +231,7 @@ func (w *Writer) BulkString(text string) { w.Bulk([]byte(text)) }
 // BulkInt writes an integer as a string.
 func (w *Writer) BulkInt(n int64) {
 	var text [decimal.MaxBytes]byte
-	w.Bulk(strconv.AppendInt(text[:0], n, 10))
+	w.Bulk(decimal.Append(text[:0], n))
 }
 
 // Double writes a number that is already text: a double in RESP3, a string in RESP2.

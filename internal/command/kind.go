@@ -1,8 +1,6 @@
 package command
 
 import (
-	"strconv"
-
 	"sherd/shard"
 	"sherd/structures/decimal"
 	"sherd/structures/listpack"
@@ -79,7 +77,7 @@ func (c *Call) Text(e shard.Entry) []byte {
 	case !e.Exists():
 		return nil
 	case e.Kind() == KindInteger:
-		return strconv.AppendInt(c.Scratch(decimal.MaxBytes), decimal.Unpack(e.Payload()), 10)
+		return decimal.Append(c.Scratch(decimal.MaxBytes), decimal.Unpack(e.Payload()))
 	default:
 		return e.Payload()
 	}

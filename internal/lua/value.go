@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"sherd/internal/lua/syntax"
+	"sherd/structures/decimal"
 	"sherd/structures/tagged"
 )
 
@@ -195,7 +196,7 @@ const MaxNumberBytes = 24
 // AppendNumber appends f as Lua prints it, which is C's %.14g.
 func AppendNumber(dst []byte, f float64) []byte {
 	if n := int64(f); float64(n) == f && -1e14 < n && n < 1e14 && (n != 0 || !math.Signbit(f)) {
-		return strconv.AppendInt(dst, n, 10)
+		return decimal.Append(dst, n)
 	}
 	if f-f == 0 {
 		return strconv.AppendFloat(dst, f, 'g', 14, 64)

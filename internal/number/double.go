@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"sherd/structures/decimal"
 )
 
 // ParseDouble reads a score or another double argument: a decimal or
@@ -104,7 +106,7 @@ func AppendDouble(dst []byte, f float64) []byte {
 		dst, f = append(dst, '-'), -f
 	}
 	if f <= 1<<62 && f == float64(int64(f)) {
-		return strconv.AppendInt(dst, int64(f), 10)
+		return decimal.Append(dst, int64(f))
 	}
 	if math.IsInf(f, 0) {
 		return append(dst, "inf"...)

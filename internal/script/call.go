@@ -3,12 +3,12 @@ package script
 import (
 	"math"
 	"slices"
-	"strconv"
 
 	"sherd/internal/command"
 	"sherd/internal/lua"
 	"sherd/internal/number"
 	"sherd/proto"
+	"sherd/structures/decimal"
 )
 
 // The Work of a command. A slow one is always preceded by a look at the clock.
@@ -113,7 +113,7 @@ func (in *interpreter) request(unknown, wrongArity error) (r command.Request, er
 func appendArgument(dst []byte, f float64) []byte {
 	switch n := int64(f); {
 	case math.Abs(f) <= 1<<62 && float64(n) == f:
-		return strconv.AppendInt(dst, n, 10)
+		return decimal.Append(dst, n)
 	case math.IsNaN(f):
 		return lua.AppendNumber(dst, f)
 	}

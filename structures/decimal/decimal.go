@@ -4,8 +4,10 @@
 package decimal
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
+	"strconv"
 )
 
 // MaxBytes is the length of the longest integer text.
@@ -41,6 +43,23 @@ func parse(text []byte) (int64, bool) {
 		n = -n
 	}
 	return int64(n), true
+}
+
+// Append appends n's text. It may overwrite up to eight bytes of dst's room, whatever the text's length.
+func Append(dst []byte, n int64) []byte {
+	end := len(dst)
+	if uint64(n) >= 1e8 || cap(dst)-end < 8 {
+		return strconv.AppendInt(dst, n, 10)
+	}
+	// One word holds the two halves of the eight digits, then their four pairs, and then each digit.
+	halves := uint64(n)/1e4 | uint64(n)%1e4<<32
+	hundreds := halves * 10486 >> 20 & 0x7f_0000007f
+	pairs := hundreds | (halves-100*hundreds)<<16
+	tens := pairs * 103 >> 10 & 0x000f_000f_000f_000f
+	digits := tens | (pairs-10*tens)<<8
+	leadingBits := bits.TrailingZeros64(digits|1<<56) & 56
+	binary.LittleEndian.PutUint64(dst[end:end+8], (digits|0x3030_3030_3030_3030)>>leadingBits)
+	return dst[:end+8-leadingBits/8]
 }
 
 // TextBytes returns the length of n's text.

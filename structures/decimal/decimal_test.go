@@ -33,3 +33,17 @@ func TestTextBytes(t *testing.T) {
 		}
 	}
 }
+
+func TestAppendAgreesWithTheLibrary(t *testing.T) {
+	numbers := []int64{-1, 1e8 - 1, 1e8, math.MinInt64, math.MaxInt64}
+	for half := range int64(1e4) {
+		numbers = append(numbers, half, half*1e4, half*1e4+9999-half)
+	}
+	for i, n := range numbers {
+		for _, room := range []int{i % 10, MaxBytes} {
+			if got := Append(append(make([]byte, 0, 1+room), ':'), n); string(got) != ":"+strconv.FormatInt(n, 10) {
+				t.Fatalf("%d became %q", n, got)
+			}
+		}
+	}
+}

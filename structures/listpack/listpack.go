@@ -19,7 +19,6 @@ package listpack
 import (
 	"encoding/binary"
 	"math/bits"
-	"strconv"
 
 	"sherd/structures/decimal"
 )
@@ -83,7 +82,7 @@ func (e Element) Text(buffer *Buffer) []byte {
 
 func (e Element) otherText(buffer *Buffer) []byte {
 	if n, ok := e.Int(); ok {
-		return strconv.AppendInt(buffer[:0], n, 10)
+		return decimal.Append(buffer[:0], n)
 	}
 	_, width := binary.Uvarint(e[1:])
 	return e[1+width:]

@@ -1,8 +1,6 @@
 package hash
 
 import (
-	"strconv"
-
 	"sherd/internal/command"
 	"sherd/internal/number"
 	"sherd/shard"
@@ -119,7 +117,7 @@ func hincrby(c *command.Call) error {
 			return command.ErrOverflow
 		}
 	}
-	v.update(c, p, strconv.AppendInt(buffer[:0], sum, 10), "hincrby")
+	v.update(c, p, decimal.Append(buffer[:0], sum), "hincrby")
 	c.Reply.Int64(sum)
 	return nil
 }

@@ -2,7 +2,6 @@ package set
 
 import (
 	"encoding/binary"
-	"strconv"
 
 	"sherd/internal/command"
 	"sherd/internal/config"
@@ -91,7 +90,7 @@ func (v *Value) each(buffer *listpack.Buffer, yield func(member []byte) bool) {
 	switch v.kind {
 	case command.KindIntSet:
 		for rank := range v.Len() {
-			if !yield(strconv.AppendInt(buffer[:0], v.integers().At(rank), 10)) {
+			if !yield(decimal.Append(buffer[:0], v.integers().At(rank))) {
 				return
 			}
 		}

@@ -1,8 +1,6 @@
 package str
 
 import (
-	"strconv"
-
 	"sherd/internal/command"
 	"sherd/shard"
 	"sherd/structures/decimal"
@@ -36,7 +34,7 @@ func editable(e *shard.Entry, name []byte) []byte {
 		return e.Put(name, command.KindRawText, 0, 0)
 	case e.Kind() == command.KindInteger:
 		var buffer [decimal.MaxBytes]byte
-		digits := strconv.AppendInt(buffer[:0], decimal.Unpack(e.Payload()), 10)
+		digits := decimal.Append(buffer[:0], decimal.Unpack(e.Payload()))
 		copy(e.Resize(len(digits)), digits)
 	}
 	e.SetKind(command.KindRawText)
