@@ -8,6 +8,7 @@ import (
 	"sherd/internal/glob"
 	"sherd/proto"
 	"sherd/shard"
+	"sherd/structures/decimal"
 )
 
 // Scan is one step of SCAN, HSCAN, SSCAN or ZSCAN: its arguments, and its reply in the making.
@@ -21,7 +22,9 @@ type Scan struct {
 	TypeName []byte
 	NoValues bool
 
-	items proto.Pending
+	// The reply has a cursor of zero from cursorAt up to items.
+	cursorAt int
+	items    proto.Pending
 }
 
 // BeginKeyScan reads SCAN's arguments and starts the reply, which EndScan completes.
@@ -30,7 +33,8 @@ func (c *Call) BeginKeyScan() (Scan, error) {
 	if err != nil {
 		return Scan{}, err
 	}
-	s := Scan{Cursor: cursor, items: c.Reply.Begin()}
+	s := Scan{Cursor: cursor}
+	s.begin(c.Reply)
 	err = s.parseOptions(c, 2, String)
 	return s, err
 }
@@ -42,7 +46,8 @@ func (c *Call) BeginMemberScan(of Type) (Scan, shard.Entry, error) {
 	if err != nil {
 		return Scan{}, shard.Entry{}, err
 	}
-	s := Scan{Cursor: cursor, items: c.Reply.Begin()}
+	s := Scan{Cursor: cursor}
+	s.begin(c.Reply)
 	e, err := c.ReadAs(1, of)
 	if err == nil && e.Exists() {
 		err = s.parseOptions(c, 3, of)
@@ -50,8 +55,18 @@ func (c *Call) BeginMemberScan(of Type) (Scan, shard.Entry, error) {
 	return s, e, err
 }
 
+func (s *Scan) begin(w *proto.Writer) {
+	w.Array(2)
+	s.cursorAt = w.Len()
+	w.BulkString("0")
+	s.items = w.Begin()
+}
+
 // parseCursor follows Redis, which takes what C's strtoull does, unless it is a canonical negative integer.
 func parseCursor(arg []byte) (uint64, error) {
+	if n, ok := decimal.Parse(arg); ok && n >= 0 {
+		return uint64(n), nil
+	}
 	text, _, _ := bytes.Cut(arg, []byte{0})
 	digits := bytes.TrimLeft(text, " \t\n\v\f\r")
 	negative := len(digits) > 0 && digits[0] == '-'
@@ -116,17 +131,18 @@ func (s *Scan) Matches(name []byte) bool { return s.Pattern == nil || glob.Match
 
 // EndScan completes the reply. items counts the strings written since it began, and next is zero at the end.
 func (c *Call) EndScan(s *Scan, next uint64, items int) {
-	c.Reply.EndArray(s.items, items)
+	if c.Reply.EndArray(s.items, items); next == 0 {
+		return
+	}
 	// The cursor comes first on the wire but is known last, so it is written behind the items and moved.
 	var buffer [40]byte
 	end := c.Reply.Len()
-	c.Reply.Array(2)
-	c.Reply.Bulk(strconv.AppendUint(buffer[:0], next, 10))
-	if c.Reply.Overflowed() {
+	if c.Reply.Bulk(strconv.AppendUint(buffer[:0], next, 10)); c.Reply.Overflowed() {
 		return
 	}
 	written := c.Reply.Bytes()
-	head := append(buffer[:0], written[end:]...)
-	copy(written[int(s.items)+len(head):], written[s.items:end])
-	copy(written[s.items:], head)
+	cursor := append(buffer[:0], written[end:]...)
+	itemsAt := s.cursorAt + len(cursor)
+	c.Reply.Truncate(itemsAt + copy(written[itemsAt:], written[s.items:end]))
+	copy(written[s.cursorAt:], cursor)
 }

@@ -103,17 +103,25 @@ func hscan(c *command.Call) error {
 		shown, itemsEach = names, 1
 	}
 	items, next := 0, uint32(0)
-	offer := func(f Field) bool {
+	offer := func(f *Field) {
 		if !s.passed(f.Deadline) && scan.Matches(f.Name) {
-			shown.reply(c.Reply, &f)
+			shown.reply(c.Reply, f)
 			items += itemsEach
 		}
-		return true
 	}
-	if v.isTable() {
-		next = v.large().Table.Scan(uint32(scan.Cursor), scan.Count, func(entry arena.Ref) { offer(fieldAt(entry)) })
-	} else {
-		v.All(offer)
+	switch {
+	case v.isTable():
+		next = v.large().Table.Scan(uint32(scan.Cursor), scan.Count, func(entry arena.Ref) {
+			f := fieldAt(entry)
+			offer(&f)
+		})
+	case scan.Pattern == nil && !v.expiring():
+		v.listPacked(c.Reply, shown)
+		items = v.Len() * itemsEach
+	default:
+		for f := range v.All {
+			offer(&f)
+		}
 	}
 	c.EndScan(&scan, uint64(next), items)
 	return nil
