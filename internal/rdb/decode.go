@@ -114,18 +114,21 @@ func (d *decoder) element() {
 // plainElements reads a count, and adds so many groups of strings as elements.
 func (d *decoder) plainElements(stride uint64) {
 	for left := min(d.length(), math.MaxInt64) * stride; left > 0 && d.ok(); {
-		n, size := shortTexts(d.rest, left)
-		if n == 0 {
-			d.element()
-			left--
-			continue
-		}
-		if texts := d.take(uint64(size)); !d.skimming {
-			copy(d.elements.extend(size), texts)
-			d.elements.count += n - 1
-		}
-		left -= uint64(n)
+		left -= d.someElements(left)
 	}
+}
+
+// someElements adds at least one string as an element, and returns how many.
+func (d *decoder) someElements(most uint64) uint64 {
+	count, size := shortTexts(d.rest, most)
+	if count == 0 {
+		d.element()
+		return 1
+	}
+	if texts := d.take(uint64(size)); !d.skimming {
+		d.elements.addPacked(texts, count)
+	}
+	return uint64(count)
 }
 
 // shortTexts measures up to most strings at the start of data that have the same bytes as elements:
@@ -192,7 +195,7 @@ func (d *decoder) sortedSet(form byte) {
 		d.packedScores()
 	default:
 		for range d.counted {
-			if d.element(); form == typeSortedSet {
+			if d.someElements(1); form == typeSortedSet {
 				d.addScore(math.Float64frombits(d.littleEndian(8)))
 			} else {
 				d.addScore(d.textScore())

@@ -31,6 +31,11 @@ func (e *elements) extend(size int) []byte {
 func (e *elements) add(text []byte)    { listpack.Put(e.extend(listpack.Size(text)), text) }
 func (e *elements) addInteger(n int64) { listpack.PutInt(e.extend(listpack.IntSize(n)), n) }
 
+func (e *elements) addPacked(pack []byte, count int) {
+	copy(e.extend(len(pack)), pack)
+	e.count += count - 1
+}
+
 // run is the elements that have yet to be read.
 type run []byte
 

@@ -66,7 +66,11 @@ func (in *input) byte() (b byte) {
 	return b
 }
 
-func (in *input) littleEndian(width int) uint64 {
+func (in *input) littleEndian(width int) (n uint64) {
+	if len(in.rest) >= 8 {
+		n, in.rest = binary.LittleEndian.Uint64(in.rest), in.rest[width:]
+		return n << (64 - 8*width) >> (64 - 8*width)
+	}
 	var word [8]byte
 	copy(word[:], in.take(uint64(width)))
 	return binary.LittleEndian.Uint64(word[:])

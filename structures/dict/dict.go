@@ -59,12 +59,7 @@ func (d *Dict) Delete(a *arena.Arena, h table.Hash, entry arena.Ref) {
 }
 
 // Random returns an entry, each with the same probability, or zero if there is none.
-func (d *Dict) Random(seeds *rand.Rand) arena.Ref {
-	if d.draws == 0 {
-		d.draws = seeds.Uint64()
-	}
-	return d.Table.RandomFrom(&d.draws)
-}
+func (d *Dict) Random(seeds *rand.Rand) arena.Ref { return d.Table.RandomFrom(&d.draws, seeds) }
 
 // Discard frees one segment's worth of the Dict at the start of payload, and
 // reports whether that was the last. Nothing else may use the Dict in between.

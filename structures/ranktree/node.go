@@ -107,9 +107,11 @@ func (n *node) below(key sortKey) int {
 
 func (n *node) prefetchEntries(from, to int) {
 	const usualEntryBytes = 32
+	var entries [nodeSlots]arena.Ref
 	for slot := from; slot < to; slot++ {
-		n.entries.at(slot).PrefetchBytes(usualEntryBytes)
+		entries[slot] = n.entries.at(slot)
 	}
+	arena.PrefetchAll(entries[from:to], usualEntryBytes)
 }
 
 // searchMembers returns the first slot from low to high whose member is not below

@@ -85,17 +85,18 @@ func (t *Tree) Reserve(a *arena.Arena, count int) { t.members.Reserve(a, count) 
 // Append is Insert for a member that belongs after all others. It compares nothing.
 func (t *Tree) Append(a *arena.Arena, member []byte, score float64) {
 	e := t.newEntry(a, member, score)
-	var p path
 	n := nodeAt(t.root)
-	for level := t.height; level > 0; level-- {
-		p[level].node, p[level].slot = n, n.len()-1
+	for range t.height {
+		n.branch().sizes[n.len()-1]++
 		n = n.branch().child(n.len() - 1)
 	}
-	p[0].node, p[0].slot = n, n.len()
 	n.keys[n.count] = keyOf(score)
 	n.entries.set(n.len(), arena.Ref(e))
-	n.count++
-	t.settle(a, &p, 1)
+	if n.count++; n.count == nodeSlots {
+		var p path
+		t.seekRank(&p, t.Len()-1)
+		t.settle(a, &p, 0)
+	}
 }
 
 func (t *Tree) place(a *arena.Arena, e Entry) {

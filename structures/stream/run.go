@@ -42,7 +42,7 @@ func (r Run) Heads(heads []Head, index int) (found []Head, next int) {
 				millis, sequence, at = sequence, v.data[at], at+1
 			}
 			if sequence < 0x80 {
-				heads[n] = Head{ID: ID{v.base.High + uint64(millis), uint64(sequence)}, At: at}
+				heads[n] = Head{ID: ID{High: v.base.High + uint64(millis), Low: uint64(sequence)}, At: at}
 				n++
 				continue
 			}

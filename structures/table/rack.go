@@ -15,6 +15,7 @@ import (
 type Rack struct {
 	whole Table // only its key offset is used if there is a row
 	row   *row
+	draws uint64 // the counter of whole.RandomFrom
 }
 
 // row has the tables of slots that lie a fixed stride apart.
@@ -146,7 +147,7 @@ func (w *row) occupiedFrom(i int) int {
 // Random is Table.Random.
 func (r *Rack) Random(random *rand.Rand) arena.Ref {
 	if r.row == nil || r.row.count == 0 {
-		return r.whole.Random(random)
+		return r.whole.RandomFrom(&r.draws, random)
 	}
 	i, _ := r.row.ranked(random.IntN(r.row.count), false)
 	return r.row.tables[i].Random(random)

@@ -94,10 +94,13 @@ func (t *Table) Random(random *rand.Rand) arena.Ref {
 }
 
 // RandomFrom is Random for a table that is picked from again and again. Its draws
-// are SplitMix64 of a counter, which the caller seeds at random and keeps, so it
-// knows the coming ones and has their buckets and entries loaded in time.
-func (t *Table) RandomFrom(counter *uint64) arena.Ref {
+// are SplitMix64 of a counter, which the caller keeps and which starts as zero,
+// so it knows the coming ones and has their buckets and entries loaded in time.
+func (t *Table) RandomFrom(counter *uint64, seeds *rand.Rand) arena.Ref {
 	const drawsAhead = 6
+	if *counter == 0 {
+		*counter = seeds.Uint64()
+	}
 	for t.count > 0 {
 		*counter++
 		coming, _ := t.drawnSlot(splitMix(*counter + 2*drawsAhead))

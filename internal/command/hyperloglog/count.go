@@ -1,6 +1,8 @@
 package hyperloglog
 
 import (
+	"sync"
+
 	"sherd/internal/command"
 	"sherd/shard"
 	"sherd/structures/hyperloglog"
@@ -70,9 +72,19 @@ func pfcount(c *command.Call) error {
 	return nil
 }
 
+// unions are on the heap, which aligns them. On the stack, half of the vectors may straddle two cache lines.
+var unions = sync.Pool{New: func() any { return new(hyperloglog.Registers) }}
+
+func newUnion() *hyperloglog.Registers {
+	union := unions.Get().(*hyperloglog.Registers)
+	clear(union[:])
+	return union
+}
+
 func countUnion(c *command.Call) error {
-	var union hyperloglog.Registers
-	if _, err := mergeKeys(c, &union); err != nil {
+	union := newUnion()
+	defer unions.Put(union)
+	if _, err := mergeKeys(c, union); err != nil {
 		return err
 	}
 	c.Reply.Int64(union.Count())
@@ -96,8 +108,9 @@ func mergeKeys(c *command.Call, union *hyperloglog.Registers) (dense bool, err e
 }
 
 func pfmerge(c *command.Call) error {
-	var union hyperloglog.Registers
-	dense, err := mergeKeys(c, &union)
+	union := newUnion()
+	defer unions.Put(union)
+	dense, err := mergeKeys(c, union)
 	if err != nil {
 		return err
 	}
@@ -106,7 +119,7 @@ func pfmerge(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	_, err = sketch.Become(&union, dense, storageOf(c, &e))
+	_, err = sketch.Become(union, dense, storageOf(c, &e))
 	c.Changed(1, "pfadd")
 	if c.RecordAsSent(); err != nil {
 		return errCorrupt

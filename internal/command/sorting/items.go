@@ -13,6 +13,7 @@ import (
 	"sherd/internal/command/zset"
 	"sherd/internal/number"
 	"sherd/shard"
+	"sherd/structures/decimal"
 	"sherd/structures/keysort"
 	"sherd/structures/listpack"
 )
@@ -196,7 +197,7 @@ func (r *room) weighNumbers(o *options) error {
 	for i := range r.items {
 		weight, valid := 0.0, true
 		if text, found := weightOf(&r.finder, r.elements.at(i), o); found {
-			weight, valid = number.ParseDouble(text)
+			weight, valid = parseWeight(text)
 		}
 		if !valid {
 			return errNotScore
@@ -239,4 +240,11 @@ func mismatch(a, b []byte) (n int) {
 		n++
 	}
 	return n
+}
+
+func parseWeight(text []byte) (float64, bool) {
+	if n, ok := decimal.Parse(text); ok {
+		return float64(n), true
+	}
+	return number.ParseDouble(text)
 }
