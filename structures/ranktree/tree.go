@@ -49,6 +49,28 @@ func (t *Tree) Find(member []byte) Entry { return Entry(t.members.Find(table.Has
 // Hint starts loading what a Find or an Insert of member will read first.
 func (t *Tree) Hint(member []byte) { t.members.HintBucket(table.HashOf(member)) }
 
+// Join yields t's entries in order, each with other's entry for the same member, or zero. It looks up a batch at a time.
+func (t *Tree) Join(other *Tree, yield func(own, others Entry) bool) {
+	var own, found [table.BatchKeys]arena.Ref
+	var members [table.BatchKeys][]byte
+	var hashes [table.BatchKeys]table.Hash
+	cursor := t.Walk(0, t.Len(), false)
+	for left := t.Len(); left > 0; left -= len(own) {
+		count := min(left, len(own))
+		for i := range count {
+			e := cursor.Next()
+			own[i], members[i] = arena.Ref(e), e.Member()
+			hashes[i] = table.HashOf(members[i])
+		}
+		other.members.FindAll(hashes[:count], members[:], &found)
+		for i := range count {
+			if !yield(Entry(own[i]), Entry(found[i])) {
+				return
+			}
+		}
+	}
+}
+
 // Random returns an entry, each with the same probability, and starts loading it.
 func (t *Tree) Random(random *rand.Rand) Entry {
 	entry := t.members.Random(random)

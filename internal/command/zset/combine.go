@@ -9,6 +9,7 @@ import (
 
 	"sherd/internal/command"
 	"sherd/internal/command/set"
+	"sherd/structures/ranktree"
 	"sherd/structures/table"
 )
 
@@ -42,6 +43,24 @@ func (m *combination) walk(s *source, yield func(member []byte, score float64) b
 		return
 	}
 	s.plain.All(func(member []byte) bool { return yield(member, 1) })
+}
+
+// sift is walk for the members that other has, with their scores there, or for those that it lacks.
+func (m *combination) sift(s, other *source, present bool, yield func(member []byte, score, otherScore float64) bool) {
+	tree, _ := s.sorted.open()
+	if otherTree, _ := other.sorted.open(); tree != nil && otherTree != nil {
+		tree.Join(otherTree, func(own, others ranktree.Entry) bool {
+			if others == 0 {
+				return present || yield(own.Member(), own.Score(), 0)
+			}
+			return !present || yield(own.Member(), own.Score(), others.Score())
+		})
+		return
+	}
+	m.walk(s, func(member []byte, score float64) bool {
+		otherScore, found := other.score(member)
+		return found != present || yield(member, score, otherScore)
+	})
 }
 
 func (s *source) score(member []byte) (score float64, found bool) {
@@ -162,9 +181,15 @@ func (m *combination) union(result *Builder) {
 func (m *combination) intersection(yield func(member []byte, score float64) bool) {
 	m.sortSources()
 	smallest := &m.sources[0]
-	m.walk(smallest, func(member []byte, score float64) bool {
-		total, found := zeroIfNaN(m.aggregate.share(smallest, score)), true
-		for i := 1; i < len(m.sources) && found; i++ {
+	if len(m.sources) == 1 {
+		m.walk(smallest, func(member []byte, score float64) bool {
+			return yield(member, zeroIfNaN(m.aggregate.share(smallest, score)))
+		})
+		return
+	}
+	m.sift(smallest, &m.sources[1], true, func(member []byte, score, second float64) bool {
+		total, found := m.aggregate.merge(zeroIfNaN(m.aggregate.share(smallest, score)), m.aggregate.share(&m.sources[1], second)), true
+		for i := 2; i < len(m.sources) && found; i++ {
 			score, found = m.sources[i].score(member)
 			total = m.aggregate.merge(total, m.aggregate.share(&m.sources[i], score))
 		}
@@ -191,13 +216,16 @@ func (m *combination) difference(result *Builder) {
 			return true
 		})
 	}
-	m.walk(first, func(member []byte, score float64) bool {
+	if len(searched) == 0 {
+		searched = []source{{}}
+	}
+	m.sift(first, &searched[0], false, func(member []byte, score, _ float64) bool {
 		found := false
 		if len(pooled.Elements) > 0 {
 			element, _ := pooled.find(member)
 			found = element != nil
 		}
-		for i := 0; i < len(searched) && !found; i++ {
+		for i := 1; i < len(searched) && !found; i++ {
 			_, found = searched[i].score(member)
 		}
 		if !found {

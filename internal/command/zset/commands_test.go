@@ -97,3 +97,24 @@ func FuzzBounds(f *testing.F) {
 		}
 	})
 }
+
+func TestTreesCombineAsPacksDo(t *testing.T) {
+	for _, members := range []int{1, 63, 64, 65, 300} {
+		packs, trees := commandtest.New(Family), commandtest.New(Family)
+		packs.Config.ZsetMaxListpackEntries, trees.Config.ZsetMaxListpackEntries = 1000, 0
+		for _, f := range []*commandtest.Fixture{packs, trees} {
+			for i := range members {
+				f.Do("ZADD", "a", strconv.Itoa(i%7), strconv.Itoa(i))
+				f.Do("ZADD", "b", strconv.Itoa(i%5), strconv.Itoa(2*i), "1", "own"+strconv.Itoa(i))
+				f.Do("ZADD", "c", strconv.Itoa(i), strconv.Itoa(3*(i/5)))
+			}
+		}
+		for _, line := range []string{"ZINTER 1 a WEIGHTS 2 WITHSCORES", "ZINTER 2 a b WEIGHTS 3 100 WITHSCORES", "ZINTER 2 a a WITHSCORES",
+			"ZINTER 3 a b c AGGREGATE MAX WITHSCORES", "ZINTERCARD 2 a b LIMIT 40", "ZINTERCARD 2 a none",
+			"ZDIFF 1 a", "ZDIFF 2 a b WITHSCORES", "ZDIFF 2 a c", "ZDIFF 4 b c a b", "ZDIFF 3 a c b WITHSCORES"} {
+			if got, want := trees.Do(strings.Fields(line)...), packs.Do(strings.Fields(line)...); !slices.Equal(got, want) {
+				t.Errorf("%s on %d members: got %v, want %v", line, members, got, want)
+			}
+		}
+	}
+}
