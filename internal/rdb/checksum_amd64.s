@@ -1,15 +1,15 @@
 #include "textflag.h"
 
-// FOLD multiplies both halves of lane by their factors, and adds the 16 bytes at offset.
-#define FOLD(lane, offset) \
+// FOLD multiplies both halves of lane by their factors, and adds the next 16 bytes.
+#define FOLD(lane, next) \
 	MOVOA     lane, X5        \
 	PCLMULQDQ $0x00, X4, lane \
 	PCLMULQDQ $0x11, X4, X5   \
-	MOVOU     offset(SI), X6  \
+	MOVOU     next, X6        \
 	PXOR      X5, lane        \
 	PXOR      X6, lane
 
-// func fold(residue *[64]byte, factors *[2]uint64, sum uint64, data []byte)
+// func fold(residue *[16]byte, factors *[4]uint64, sum uint64, data []byte)
 TEXT ·fold(SB), NOSPLIT, $0-48
 	MOVQ  residue+0(FP), DI
 	MOVQ  factors+8(FP), AX
@@ -22,19 +22,33 @@ TEXT ·fold(SB), NOSPLIT, $0-48
 	MOVOU 32(SI), X2
 	MOVOU 48(SI), X3
 	PXOR  X5, X0
-	SUBQ  $64, CX
+	JMP   passed
 
-loop:
+four:
+	FOLD(X0, (SI))
+	FOLD(X1, 16(SI))
+	FOLD(X2, 32(SI))
+	FOLD(X3, 48(SI))
+
+passed:
 	ADDQ $64, SI
-	FOLD(X0, 0)
-	FOLD(X1, 16)
-	FOLD(X2, 32)
-	FOLD(X3, 48)
 	SUBQ $64, CX
-	JNZ  loop
+	CMPQ CX, $64
+	JAE  four
+
+	MOVOU 16(AX), X4
+	FOLD(X0, X1)
+	FOLD(X0, X2)
+	FOLD(X0, X3)
+	JMP   test
+
+one:
+	FOLD(X0, (SI))
+	ADDQ $16, SI
+
+test:
+	SUBQ $16, CX
+	JAE  one
 
 	MOVOU X0, (DI)
-	MOVOU X1, 16(DI)
-	MOVOU X2, 32(DI)
-	MOVOU X3, 48(DI)
 	RET

@@ -368,6 +368,9 @@ func (d *decoder) scoreLimits() *config.Config {
 }
 
 func (d *decoder) storeHash(e *shard.Entry, name []byte, deadline int64) {
+	if d.stride == 2 && hash.StorePacked(e, name, deadline, d.elements.pack, d.elements.count/2, d.settings) {
+		return
+	}
 	var buffers [2]listpack.Buffer
 	v := hash.Of(*e)
 	v.Expect(name, d.elements.count/d.stride, d.settings)

@@ -42,19 +42,51 @@ func (d *draft) startText(length int) {
 	}
 }
 
-// putInteger writes n as a string, and reports whether the format has a short form for it.
-func (d *draft) putInteger(n int64) bool {
-	switch n {
-	case int64(int8(n)):
-		d.bytes = append(d.bytes, encodedInt8, byte(n))
-	case int64(int16(n)):
-		d.bytes = binary.LittleEndian.AppendUint16(append(d.bytes, encodedInt16), uint16(n))
-	case int64(int32(n)):
-		d.bytes = binary.LittleEndian.AppendUint32(append(d.bytes, encodedInt32), uint32(n))
-	default:
-		return false
+// putShortTexts writes the listpack elements at the start of pack that have the same bytes as strings,
+// up to about a slice of them, and returns the rest. With linked, it drops the byte that follows each.
+func (d *draft) putShortTexts(pack []byte, linked bool) (rest []byte) {
+	const copiedBytes = 32
+	out, at, end, gap := d.bytes, 0, min(len(pack), sliceBytes), 0
+	if linked {
+		gap = 1
 	}
-	return true
+	for at < end && pack[at] < length14 {
+		start, size := len(out), 1+int(pack[at])
+		if size > minCompressedBytes {
+			d.long = append(d.long, span{start + 1, size - 1})
+		}
+		if size <= copiedBytes && at+copiedBytes <= len(pack) && start+copiedBytes <= cap(out) { // a copy without a call
+			to, from := out[start:start+copiedBytes], pack[at:at+copiedBytes]
+			*(*[16]byte)(to), *(*[16]byte)(to[16:]) = [16]byte(from), [16]byte(from[16:])
+			out = out[:start+size]
+		} else {
+			out = append(out, pack[at:at+size]...)
+		}
+		at += size + gap
+	}
+	d.bytes = out
+	return pack[at:]
+}
+
+// putInteger writes n as a string, and reports whether the format has a short form for it.
+func (d *draft) putInteger(n int64) bool { return len(d.putIntegers([]int64{n})) == 0 }
+
+// putIntegers writes numbers as strings for as long as they have a short form, and returns the rest.
+func (d *draft) putIntegers(numbers []int64) (rest []int64) {
+	out, done := d.bytes, 0
+	for ; done < len(numbers); done++ {
+		if n := numbers[done]; n == int64(int8(n)) {
+			out = append(out, encodedInt8, byte(n))
+		} else if n == int64(int16(n)) {
+			out = append(out, encodedInt16, byte(n), byte(n>>8))
+		} else if n == int64(int32(n)) {
+			out = append(out, encodedInt32, byte(n), byte(n>>8), byte(n>>16), byte(n>>24))
+		} else {
+			break
+		}
+	}
+	d.bytes = out
+	return numbers[done:]
 }
 
 func appendLength(dst []byte, n uint64) []byte {
@@ -71,6 +103,9 @@ func appendLength(dst []byte, n uint64) []byte {
 }
 
 func lengthBytes(n int) int {
+	if n < length14 {
+		return 1
+	}
 	var room [9]byte
 	return len(appendLength(room[:0], uint64(n)))
 }
@@ -93,7 +128,7 @@ func (f *finisher) finish(d *draft) []byte {
 		}
 		head := s.start - lengthBytes(s.length)
 		output = appendLength(append(append(output, d.bytes[copied:head]...), encodedLZF), uint64(len(f.packed)))
-		output = append(append(output, d.bytes[head:s.start]...), f.packed...)
+		output = append(appendLength(output, uint64(s.length)), f.packed...)
 		copied = s.start + s.length
 	}
 	if copied == 0 {

@@ -24,7 +24,7 @@ const (
 	// elementCost is the time to reach an element, in bytes copied.
 	elementCost = 96
 	// sliceIntegers is how many members of an integer set cost as much as one element.
-	sliceIntegers = 16
+	sliceIntegers = 32
 	// maxCompressedBytes bounds a draft: a longer string is passed on in pieces, as it is.
 	maxCompressedBytes = 8 << 20
 )
@@ -127,12 +127,7 @@ func (c *encoder) value(form byte, e shard.Entry) {
 		c.putCount(v.Len())
 		v.AllRuns(c.run)
 	case typeSet:
-		v := set.Of(e)
-		if c.putCount(v.Len()); v.Integers() != nil {
-			c.integers(v.Integers())
-		} else {
-			v.All(c.element)
-		}
+		c.set(set.Of(e))
 	case typeSortedSet:
 		c.sortedSet(zset.Of(e))
 	case typeHash, typeHashExpiring:
@@ -141,6 +136,17 @@ func (c *encoder) value(form byte, e shard.Entry) {
 		c.module(e)
 	default:
 		c.stream(form, e)
+	}
+}
+
+func (c *encoder) set(v set.Value) {
+	switch c.putCount(v.Len()); {
+	case v.Integers() != nil:
+		c.integers(v.Integers())
+	case v.Packed() != nil:
+		c.pack(v.Packed(), false)
+	default:
+		v.All(c.element)
 	}
 }
 
@@ -153,39 +159,44 @@ func (c *encoder) element(text []byte) bool {
 	return true
 }
 
-// run writes the elements of a list. A short text has the same bytes there as here.
+// run writes the elements of a list.
 func (c *encoder) run(run lists.Run) bool {
-	out, copied := c.bytes, 0
-	for len(run) > 0 {
-		if n := int(run[0]); n < minCompressedBytes {
-			out, run = append(out, run[:1+n]...), run[2+n:]
-			copied += 1 + n
-			continue
-		}
-		e := listpack.At(run, 0)
-		if c.bytes = out; !c.packedInteger(e) {
-			c.text(e.Text(nil))
-		}
-		out, run = c.bytes, run[lists.Span(e):]
-	}
-	c.bytes = out
-	c.spend(copied)
+	c.pack(run, true)
 	return true
 }
 
-func (c *encoder) packedInteger(e listpack.Element) bool {
-	n, ok := e.Int()
-	if ok {
-		c.integer(n)
+// pack writes listpack elements, each of which may be followed by a list's link.
+func (c *encoder) pack(pack []byte, linked bool) {
+	for len(pack) > 0 {
+		before := len(pack)
+		if pack = c.putShortTexts(pack, linked); len(pack) < before {
+			c.spend(before - len(pack))
+			continue
+		}
+		e := listpack.At(pack, 0)
+		if n, ok := e.Int(); ok {
+			c.integer(n)
+		} else {
+			c.text(e.Text(nil))
+		}
+		if linked {
+			pack = pack[lists.Span(e):]
+		} else {
+			pack = pack[len(e):]
+		}
 	}
-	return ok
 }
 
 func (c *encoder) integers(members intset.Set) {
-	for rank := range members.Len() {
-		if n := members.At(rank); rank%sliceIntegers == 0 || !c.putInteger(n) {
-			c.integer(n)
+	var room [sliceIntegers]int64
+	for rank, count := 0, members.Len(); rank < count; rank += sliceIntegers {
+		for some := members.Copy(room[:min(sliceIntegers, count-rank)], rank); len(some) > 0; {
+			if some = c.putIntegers(some); len(some) > 0 {
+				c.integer(some[0])
+				some = some[1:]
+			}
 		}
+		c.spend(0)
 	}
 }
 
@@ -232,7 +243,10 @@ func (c *encoder) hash(v hash.Value, expiring bool) {
 	if expiring {
 		c.putMillis(earliest)
 	}
-	c.putCount(v.Len())
+	if c.putCount(v.Len()); v.Packed() != nil {
+		c.pack(v.Packed(), false)
+		return
+	}
 	v.Each(&c.digits, func(f hash.Field) bool {
 		if f.Deadline != 0 {
 			c.putLength(uint64(f.Deadline - earliest + 1))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -263,6 +264,34 @@ func TestShortTextsAreReadLikeAnyOther(t *testing.T) {
 		if fast.err != plain.err || !bytes.Equal(fast.rest, plain.rest) || !bytes.Equal(fast.elements.pack, plain.elements.pack) ||
 			fast.elements.count != plain.elements.count {
 			t.Fatalf("%x: got %x and %v, want %x and %v", data, fast.elements.pack, fast.err, plain.elements.pack, plain.err)
+		}
+	}
+}
+
+func TestPacksAreWrittenAndStoredLikeLargeValues(t *testing.T) {
+	random, packed, large := rand.New(rand.NewPCG(11, 12)), newFixture(t), newFixture(t)
+	large.Config.SetMaxIntsetEntries, large.Config.SetMaxListpackEntries, large.Config.HashMaxListpackEntries = 0, 0, 0
+	packed.Config.SetMaxListpackValue, packed.Config.HashMaxListpackValue = 300, 300
+	for round := range 400 {
+		add, name := []string{"SADD", "SADD", "HSET", "RPUSH"}[round%4], fmt.Sprint("key", round)
+		args := []string{add, name}
+		for range 2 + 2*random.IntN(40) {
+			if n := random.Int64() >> random.IntN(64); round%4 == 0 || random.IntN(4) == 0 {
+				args = append(args, fmt.Sprint(n-n>>1<<random.IntN(3)))
+			} else {
+				args = append(args, strings.Repeat("x", random.IntN(1<<random.IntN(9))))
+			}
+		}
+		packed.Do(args...)
+		large.Do(args...)
+		if err := cmp.Or(large.restore("copy", packed.dump(name)), packed.restore("copy", large.dump(name))); err != nil {
+			t.Fatalf("%q: %v", args, err)
+		}
+		if want := large.show(name); large.show("copy") != want || packed.show("copy") != want {
+			t.Fatalf("%q became %q and %q", args, large.show("copy"), packed.show("copy"))
+		}
+		if got, want := packed.find("copy").Kind(), packed.find(name).Kind(); got != want && add == "HSET" {
+			t.Fatalf("%q came back as kind %d, want %d", args, got, want)
 		}
 	}
 }

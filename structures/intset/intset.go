@@ -11,6 +11,7 @@ package intset
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"sherd/structures/decimal"
 )
@@ -77,10 +78,20 @@ func (s Set) Insert(rank int, n int64) {
 // Span returns where the member of that rank lies. Cutting those bytes out removes it.
 func (s Set) Span(rank int) (offset, length int) { return Size(rank, s.width()), s.width() }
 
-// AppendTo appends the members to dst, in ascending order.
-func (s Set) AppendTo(dst []int64) []int64 {
-	for rank := range s.Len() {
-		dst = append(dst, s.At(rank))
+// Copy fills dst with the members from a rank on, and returns it.
+func (s Set) Copy(dst []int64, rank int) []int64 {
+	width, i := s.width(), 0
+	for ; i < len(dst) && Size(rank+i+1, width) < 8; i++ {
+		dst[i] = s.At(rank + i)
+	}
+	for end, shift := Size(rank+i+1, width), (64-8*width)&63; i < len(dst); i, end = i+1, end+width {
+		dst[i] = int64(binary.LittleEndian.Uint64(s[end-8:end:end])) >> shift
 	}
 	return dst
+}
+
+// AppendTo appends the members to dst, in ascending order.
+func (s Set) AppendTo(dst []int64) []int64 {
+	dst = slices.Grow(dst, s.Len())
+	return dst[:len(dst)+len(s.Copy(dst[len(dst):len(dst)+s.Len()], 0))]
 }

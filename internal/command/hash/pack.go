@@ -5,6 +5,7 @@ import (
 
 	"sherd/internal/command"
 	"sherd/internal/config"
+	"sherd/shard"
 	"sherd/structures/decimal"
 	"sherd/structures/listpack"
 )
@@ -26,6 +27,33 @@ func (v *Value) packStart() int {
 		return countBytes + earliestBytes
 	}
 	return countBytes
+}
+
+// Packed returns the fields and values as listpack elements, or nil if v has another encoding or may have deadlines.
+func (v *Value) Packed() []byte {
+	if v.kind != command.KindHashPack {
+		return nil
+	}
+	return v.payload[countBytes:]
+}
+
+// StorePacked gives e, a missing key whose name is name, so many distinct fields with their values, which
+// are listpack elements. It reports false, and does nothing, if they are too large for that encoding.
+func StorePacked(e *shard.Entry, name []byte, deadline int64, pack []byte, count int, limits *config.Config) bool {
+	if count > limits.HashMaxListpackEntries || len(pack) > maxPackBytes/2 {
+		return false
+	}
+	var buffer listpack.Buffer
+	for rest := pack; len(rest) > 0; {
+		element := listpack.At(rest, 0)
+		if rest = rest[len(element):]; len(element.Text(&buffer)) > limits.HashMaxListpackValue {
+			return false
+		}
+	}
+	v := Value{payload: e.Put(name, command.KindHashPack, countBytes+len(pack), deadline)}
+	v.setPackLen(count)
+	copy(v.payload[countBytes:], pack)
+	return true
 }
 
 // findPacked returns the offset of a field's value, or zero.

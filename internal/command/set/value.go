@@ -85,6 +85,14 @@ func (v *Value) Integers() intset.Set {
 	return v.integers()
 }
 
+// Packed returns the members of a listpack set as its elements, or nil if v has another encoding.
+func (v *Value) Packed() []byte {
+	if v.kind != command.KindSetPack {
+		return nil
+	}
+	return v.pack()
+}
+
 // each is All with the caller's buffer for the text of integers. Other members stay valid.
 func (v *Value) each(buffer *listpack.Buffer, yield func(member []byte) bool) {
 	switch v.kind {
