@@ -40,7 +40,7 @@ func sweepSuite(grounds []drill.Ground, all []way) Suite {
 		for _, w := range s.chosenWays(all) {
 			if len(s.chosen(names)) > 0 {
 				sweeper := sweeper{session: s, way: w, where: oneCore, connections: usualConnections,
-					timing: s.paceOr(pace{cmp.Or(w.runs, 1), sweepDuration})}
+					timing: s.paceOr(pace{3, sweepDuration})}
 				passes = append(passes, sweeper.run(ctx, grounds))
 			}
 		}

@@ -16,7 +16,6 @@ import (
 // way is one of the interfaces that the sweep goes through.
 type way struct {
 	name  string
-	runs  int
 	entry load.Entry
 	// program holds what is added to each server's: arguments, TLS and cluster mode.
 	program process.Program
@@ -32,7 +31,7 @@ const socketName = "sweep.sock"
 func ways() []way {
 	with := func(args ...string) process.Program { return process.Program{Args: args} }
 	return []way{
-		{name: "resp2", runs: 3},
+		{name: "resp2"},
 		{name: "resp3", entry: load.Entry{Login: "HELLO 3"}, wrap: inRESP3},
 		{name: "unix", entry: load.Entry{UnixSocket: socketName}, program: with("--unixsocket", socketName)},
 		{name: "tls", entry: overTLS, program: process.Program{TLS: true}},

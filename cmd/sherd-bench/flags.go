@@ -87,7 +87,7 @@ func (s *settings) declareFlags() *flag.FlagSet {
 	flags.StringVar(&s.PlotFile, "plot", "", "the SVG `file` for the plot of the curves suite, the reactors suite or -draw")
 	flags.StringVar(&s.draw, "draw", "", "run nothing, but draw as bars the headline ratios, or those of -rows, in this Markdown `file`")
 	flags.BoolVar(&s.list, "list", false, "print the names of the chosen rows, and run nothing")
-	flags.IntVar(&s.Runs, "runs", 0, "timed runs of each server in a throughput row (default: 7 for strings, otherwise 3)")
+	flags.IntVar(&s.Runs, "runs", 0, "timed runs of each server in a throughput row (default: 7 for strings and bare, otherwise mostly 3)")
 	flags.DurationVar(&s.Duration, "duration", 0,
 		"length of a timed run (default: strings 300ms, edges 250ms, collections 150ms, sweep 30ms),\n"+
 			"or of the wait in other suites (default: memory 12s, huge and blocking 1s, latency 2s, idle 3s)")
