@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math/bits"
 	"math/rand/v2"
 
 	"sherd/structures/arena"
@@ -34,8 +35,9 @@ type row struct {
 
 // shelf sums up a run of tables, so that no walk need look at each of thousands.
 type shelf struct {
-	count int
-	alarm Tick // a lower bound
+	count    int
+	occupied uint64 // a bit for each table that has entries
+	alarm    Tick   // a lower bound
 }
 
 const shelfTables = 64
@@ -104,9 +106,11 @@ func (r *Rack) Remove(a *arena.Arena, h Hash, entry arena.Ref) (moved bool) {
 // counted returns the table for h, which is about to gain so many entries.
 func (w *row) counted(h Hash, change int) *Table {
 	i := w.index(h.Slot())
-	w.count += change
-	w.shelves[i/shelfTables].count += change
-	return &w.tables[i]
+	t, s := &w.tables[i], &w.shelves[i/shelfTables]
+	if w.count, s.count = w.count+change, s.count+change; t.count == 0 || t.count+change == 0 {
+		s.occupied ^= 1 << (i % shelfTables)
+	}
+	return t
 }
 
 // Arm is Table.Arm.
@@ -134,11 +138,9 @@ func (r *Rack) NextAlarm(now int64) int64 {
 
 // occupiedFrom returns the first table from i on that has entries, or the number of tables.
 func (w *row) occupiedFrom(i int) int {
-	for ; i < len(w.tables); i++ {
-		if w.shelves[i/shelfTables].count == 0 {
-			i |= shelfTables - 1
-		} else if w.tables[i].count != 0 {
-			return i
+	for ; i < len(w.tables); i = i | (shelfTables - 1) + 1 {
+		if rest := w.shelves[i/shelfTables].occupied >> (i % shelfTables); rest != 0 {
+			return i + bits.TrailingZeros64(rest)
 		}
 	}
 	return len(w.tables)

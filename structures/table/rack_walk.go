@@ -24,7 +24,16 @@ func (r *Rack) All(yield func(entry arena.Ref) bool) {
 		r.whole.All(yield)
 		return
 	}
+	var room [bucketSlots]arena.Ref
 	for i := w.occupiedFrom(0); i < len(w.tables); i = w.occupiedFrom(i + 1) {
+		if t := &w.tables[i]; t.depth == 0 && t.bits == 0 { // one bucket gains nothing from loading ahead
+			for _, entry := range t.root.bucket(0).appendEntries(room[:0]) {
+				if !yield(entry) {
+					return
+				}
+			}
+			continue
+		}
 		for entry := range w.tables[i].All {
 			if !yield(entry) {
 				return
