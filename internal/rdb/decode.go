@@ -343,8 +343,7 @@ func (d *decoder) storeMembers(e *shard.Entry, name []byte, deadline int64) {
 		v.Fill(r, d.elements.count)
 		*e = v.Entry()
 	case command.Set:
-		b := set.BuilderOf(r)
-		b.Store(e, name, deadline, d.settings)
+		set.StorePacked(e, name, deadline, r, d.elements.count, d.settings)
 	default:
 		b := zset.NewBuilder(len(d.scores))
 		defer b.Release()

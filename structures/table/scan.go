@@ -6,6 +6,9 @@ import (
 	"sherd/structures/arena"
 )
 
+// groupBuckets is how many buckets' entries a walk starts loading together.
+const groupBuckets = 8
+
 // All yields every entry. The table must not change meanwhile.
 func (t *Table) All(yield func(entry arena.Ref) bool) {
 	for s := range t.segments {
@@ -18,7 +21,6 @@ func (t *Table) All(yield func(entry arena.Ref) bool) {
 // all yields the entries of a segment, and reports whether yield took every one. It starts
 // loading those of a few buckets while it yields those of the buckets before.
 func (s *segment) all(bits uint8, yield func(entry arena.Ref) bool) bool {
-	const groupBuckets = 8
 	var rooms [2][groupBuckets * bucketSlots]arena.Ref
 	var ready []arena.Ref
 	for first, count := 0, 1<<bits; first < count+groupBuckets; first += groupBuckets {
@@ -50,34 +52,33 @@ func (t *Table) Scan(cursor uint32, count int, visit func(entry arena.Ref)) (nex
 	for {
 		s := t.itemAt(from)
 		end := min(to, from|s.positionMask())
-		t.scanBuckets(s, t.home(s, from), t.home(s, end), func(entry arena.Ref) {
-			if x := place(t.hashOf(entry), t.salt); cursor <= x && x <= last {
-				visit(entry)
-			}
-		})
-		if end == to {
+		if t.scanBuckets(s, t.home(s, from), t.home(s, end), cursor, last, visit); end == to {
 			return last + 1
 		}
 		from = end + 1
 	}
 }
 
-// scanBuckets visits the buckets from first to last, and those that they spilled into.
-func (t *Table) scanBuckets(s *segment, first, last int, visit func(arena.Ref)) {
+// scanBuckets visits the entries with places from low to high in the buckets from first to last, and in those that they spilled into.
+func (t *Table) scanBuckets(s *segment, first, last int, low, high uint32, visit func(arena.Ref)) {
 	mask := t.bucketMask()
 	for last < first+mask && s.bucket(last & mask)[spillAt] != 0 {
 		last++
 	}
-	for i := first - lookahead; i <= last; i++ {
-		if i+lookahead <= last {
-			s.bucket((i + lookahead) & mask).prefetchEntries()
+	var room, within [groupBuckets * bucketSlots]arena.Ref
+	for ; first <= last; first += groupBuckets {
+		entries, kept := room[:0], 0
+		for i := first; i <= min(first+groupBuckets-1, last); i++ {
+			entries = s.bucket(i & mask).appendEntries(entries)
 		}
-		if i < first {
-			continue
+		arena.PrefetchAll(entries, entryPrefetchBytes)
+		for _, entry := range entries {
+			// Counting takes no branch, which would be mispredicted in the buckets at either end.
+			within[kept] = entry
+			kept += 1 - int((uint64(high-low)-uint64(place(t.hashOf(entry), t.salt)-low))>>63)
 		}
-		b := s.bucket(i & mask)
-		for m := b.occupied(); m != 0; m = m.rest() {
-			visit(b.entry(m.first()))
+		for _, entry := range within[:kept] {
+			visit(entry)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"sherd/internal/command"
 	"sherd/proto"
 	"sherd/structures/arena"
+	"sherd/structures/dict"
 	"sherd/structures/listpack"
 )
 
@@ -35,12 +36,13 @@ const (
 	values
 )
 
-func (p parts) reply(w *proto.Writer, f *Field) {
+// reply takes no Field, which stalls the processor when it is moved just after it was made.
+func (p parts) reply(w *proto.Writer, name, value []byte) {
 	if p&names != 0 {
-		w.Bulk(f.Name)
+		w.Bulk(name)
 	}
 	if p&values != 0 {
-		w.Bulk(f.Value)
+		w.Bulk(value)
 	}
 }
 
@@ -67,8 +69,8 @@ func (p parts) list(c *command.Call) error {
 		return nil
 	}
 	for entry := range v.large().Table.All {
-		if f := fieldAt(entry); !s.passed(f.Deadline) {
-			p.reply(c.Reply, &f)
+		if value, deadline := dict.Field(entry).Read(); !s.passed(deadline) {
+			p.reply(c.Reply, dict.Key(entry), value)
 		}
 	}
 	return nil
@@ -103,24 +105,24 @@ func hscan(c *command.Call) error {
 		shown, itemsEach = names, 1
 	}
 	items, next := 0, uint32(0)
-	offer := func(f *Field) {
-		if !s.passed(f.Deadline) && scan.Matches(f.Name) {
-			shown.reply(c.Reply, f)
+	offer := func(name, value []byte, deadline int64) {
+		if !s.passed(deadline) && scan.Matches(name) {
+			shown.reply(c.Reply, name, value)
 			items += itemsEach
 		}
 	}
 	switch {
 	case v.isTable():
 		next = v.large().Table.Scan(uint32(scan.Cursor), scan.Count, func(entry arena.Ref) {
-			f := fieldAt(entry)
-			offer(&f)
+			value, deadline := dict.Field(entry).Read()
+			offer(dict.Key(entry), value, deadline)
 		})
 	case scan.Pattern == nil && !v.expiring():
 		v.listPacked(c.Reply, shown)
 		items = v.Len() * itemsEach
 	default:
 		for f := range v.All {
-			offer(&f)
+			offer(f.Name, f.Value, f.Deadline)
 		}
 	}
 	c.EndScan(&scan, uint64(next), items)
@@ -150,7 +152,7 @@ func (v *Value) replyPicked(w *proto.Writer, h command.Handle, shown parts) {
 	} else {
 		f, _ = v.packedAt(int(h), &buffers)
 	}
-	shown.reply(w, &f)
+	shown.reply(w, f.Name, f.Value)
 }
 
 func hrandfield(c *command.Call) (err error) {

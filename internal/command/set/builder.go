@@ -45,9 +45,13 @@ func (b *Builder) extend(size int) []byte {
 	return b.pack[end:]
 }
 
-// BuilderOf returns a Builder that borrows a listpack of distinct members.
-func BuilderOf(pack []byte) Builder {
+// StorePacked gives e, whose name is name, a listpack of so many distinct members in their smallest
+// encoding, in place of any old value. There must be at least one. A zero deadline is none.
+func StorePacked(e *shard.Entry, name []byte, deadline int64, pack []byte, count int, limits *config.Config) {
 	b := Builder{pack: pack}
+	if count > max(limits.SetMaxIntsetEntries, limits.SetMaxListpackEntries) {
+		b.count, pack = count, nil // it is a table, whatever its members are
+	}
 	for len(pack) > 0 {
 		element := listpack.At(pack, 0)
 		if n, ok := element.Int(); ok {
@@ -57,7 +61,7 @@ func BuilderOf(pack []byte) Builder {
 		}
 		pack = pack[len(element):]
 	}
-	return b
+	b.Store(e, name, deadline, limits)
 }
 
 func (b *Builder) note(element listpack.Element, textBytes int) {
