@@ -2,6 +2,7 @@ package shard
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,30 @@ func TestASlotsKeysAreCountedListedAndCleared(t *testing.T) {
 		}
 		if f.mustHoldNothing(t); strings.Count(strings.Join(*journal, " "), "DEL") != 12_000 {
 			t.Fatalf("%d shards: not every removal is recorded", shards)
+		}
+	}
+}
+
+func TestKeysListsSparseAndCrowdedSlotsAsTheyFillAndEmpty(t *testing.T) {
+	for _, shards := range []int{1, 7} {
+		f, want := newSlottedFixture(t, shards), map[string]bool{}
+		for _, stride := range []int{97, 2, 1, 2, 3, 1, 3, 97} {
+			for n := 0; n < 6000; n += stride {
+				if e, name := f.Find(0, f.key(n)), string(f.name(n)); e.Exists() {
+					e.Delete()
+					delete(want, name)
+				} else {
+					f.put(0, n, plainKind, 0)
+					want[name] = true
+				}
+			}
+			var listed []string
+			for name := range f.Keys(0) {
+				listed = append(listed, string(name))
+			}
+			if slices.Sort(listed); !slices.Equal(listed, slices.Sorted(maps.Keys(want))) {
+				t.Fatalf("%d shards, stride %d: %d keys are listed, of %d", shards, stride, len(listed), len(want))
+			}
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"sherd/bench/process"
 	"sherd/bench/report"
@@ -119,9 +118,9 @@ func (t *tool) run(ctx context.Context, path string, server *process.Server, arg
 	}
 	program := exec.CommandContext(ctx, path, slices.Concat(
 		[]string{t.hostFlag, server.Address.Addr().String(), "-p", fmt.Sprint(server.Address.Port())}, strings.Fields(t.usual+" "+args))...)
-	meter, began := meterCPU(server.PID), time.Now()
+	meter := meterCPU(server.PID)
 	output, err := program.CombinedOutput()
-	elapsed, found := time.Since(began), t.rate.FindSubmatch(output)
+	found := t.rate.FindSubmatch(output)
 	if err != nil || found == nil {
 		return sample{}, fmt.Errorf("%w, after %q", cmp.Or(err, errors.New("the tool gave no rate")), output[max(len(output)-500, 0):])
 	}
@@ -132,9 +131,11 @@ func (t *tool) run(ctx context.Context, path string, server *process.Server, arg
 	if refused > 0 {
 		err = fmt.Errorf("it has sent %v error replies", refused)
 	}
+	// memtier idles for a second after its last command, so its own time would make it look less busy.
+	commands, busy := after-before, program.ProcessState.UserTime()+program.ProcessState.SystemTime()
 	return sample{
 		thousandsPerSecond: rate / 1e3,
-		serverNanoseconds:  seconds / (after - before) * 1e9,
-		loadPercent:        float64(program.ProcessState.UserTime()+program.ProcessState.SystemTime()) / float64(elapsed) * 100,
+		serverNanoseconds:  seconds / commands * 1e9,
+		loadPercent:        busy.Seconds() / (commands / rate) * 100,
 	}, errors.Join(meterErr, countErr, rateErr, err)
 }
