@@ -31,6 +31,3 @@ func socketCall(call uintptr, fd int, buffer []byte, flags uintptr) (int, error)
 	}
 	return int(n), nil
 }
-
-// yieldCore lets any thread that waits for this core run first.
-func yieldCore() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }

@@ -33,5 +33,3 @@ func receiveBytes(fd int, buffer []byte) (int, error) {
 func sendBytes(fd int, data []byte) (int, error) {
 	return unix.Write(fd, data[:min(len(data), maxTransferBytes)])
 }
-
-func yieldCore() {}

@@ -118,6 +118,7 @@ func (s *server) run(ctx context.Context, settings *config.Config) error {
 	}
 	s.observer.Configure(settings)
 	runtime.GOMAXPROCS(s.reactors + spareThreads)
+	reactor.ShortenTimeSlices()
 
 	if settings.DisableHugePages {
 		arena.AvoidHugePages()
