@@ -2,10 +2,12 @@ package lua
 
 // What the scratch store keeps between runs: the room of its first objects, and that of many more small tables.
 const (
-	scratchObjects   = 64
-	scratchItems     = 256
-	scratchNodes     = 16
-	scratchTextBytes = 16 << 10
+	scratchObjects = 64
+	scratchItems   = 256
+	scratchNodes   = 16
+
+	// The room for strings starts small, and doubles after each run that needed more.
+	scratchTextBytes, maxScratchTextBytes = 16 << 10, 256 << 10
 
 	scratchTables, smallTableSlots = 1024, 8
 )
@@ -40,6 +42,8 @@ type scratch struct {
 	text      []byte
 	// textLeft is how many bytes at the start of text are free.
 	textLeft int
+	// outgrown says that a string of this or the last run did not fit.
+	outgrown bool
 	// lastID and allocated are the State's counts from before the run.
 	lastID    uint32
 	allocated int
@@ -53,7 +57,10 @@ func (s *State) BeginScratch() {
 		c.tables.objects = make([]Table, scratchTables)
 		c.functions.objects = make([]Function, scratchObjects)
 	}
-	c.active, c.textLeft = true, scratchTextBytes
+	if c.outgrown && len(c.text) < maxScratchTextBytes {
+		c.text = make([]byte, 2*len(c.text))
+	}
+	c.active, c.textLeft, c.outgrown = true, len(c.text), false
 	c.tables.open, c.functions.open = scratchTables, scratchObjects
 	c.lastID, c.allocated = s.lastID, s.memory.estimate
 }

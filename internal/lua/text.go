@@ -20,6 +20,7 @@ func (s *State) NewBytes(length int) []byte {
 		c.textLeft -= length
 		return c.text[c.textLeft:][:length:length]
 	}
+	s.scratch.outgrown = s.scratch.active
 	s.Allocate(length)
 	return make([]byte, length)
 }

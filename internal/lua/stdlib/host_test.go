@@ -56,6 +56,26 @@ func TestShortScriptAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestManySmallTablesAndALongStringAreReused(t *testing.T) {
+	s, long := newState(), make([]byte, 100<<10)
+	prototype := mustCompile(t, `local sum = 0
+		for i = 1, 500 do local t = {id = i} sum = sum + t.id + (t.old or 0) t.old = 1 end
+		return sum + #...`)
+	run := func() {
+		s.BeginScratch()
+		if result, err := s.Run(s.Load(prototype), s.NewString(long)); err != nil || result.Float() != float64(500*501/2+len(long)) {
+			t.Fatal(result, err)
+		}
+		s.Reset()
+	}
+	for range 4 {
+		run()
+	}
+	if count := testing.AllocsPerRun(10, run); count != 0 {
+		t.Errorf("%v allocations for each run", count)
+	}
+}
+
 func BenchmarkLockScript(b *testing.B) {
 	run := lockScript(b)
 	for b.Loop() {
