@@ -101,8 +101,7 @@ func store(c *command.Call, r *result, destination int) error {
 			if err := c.CheckRoomFor(size); err != nil {
 				return err
 			}
-			// The smaller steps of append would leave four times the result behind.
-			stored.bytes = append(make([]byte, 0, 2*size), stored.bytes...)
+			stored.bytes = append(make([]byte, 0, grownBytes(size, limit)), stored.bytes...)
 		}
 		stored.add(text)
 	}
@@ -116,6 +115,15 @@ func store(c *command.Call, r *result, destination int) error {
 	record(c, c.Args[destination], stored, r.len())
 	c.Reply.Int(r.len())
 	return nil
+}
+
+// grownBytes takes one last step for a huge result. Room that is never touched costs no memory, whereas
+// each buffer that is left behind stays until the next collection.
+func grownBytes(size, limit int) int {
+	if size > maxStoredBytes/16 {
+		return limit
+	}
+	return 2 * size
 }
 
 // record records the result. A replay could order ties in another way, and find other hash fields expired.
