@@ -73,7 +73,7 @@ var bounds = []bound{
 		w.call(words("SADD k"), filler("v", megabyte))
 		return w.do("SRANDMEMBER k -%d", n)
 	}},
-	{"a stored SORT", 4096, "", 1023, 1025, "larger than 1 GiB", func(w wire, n int) string {
+	{"a stored SORT", 3584, "", 1023, 1025, "larger than 1 GiB", func(w wire, n int) string {
 		w.call(words("SET part"), filler("v", megabyte))
 		w.call(words("RPUSH source"), repeated("rt", n))
 		return w.do("SORT source BY nosort GET pa* STORE result")

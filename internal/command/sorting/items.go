@@ -42,8 +42,10 @@ func (t *texts) at(i int) []byte {
 func (t *texts) asListpack(spent *texts) []byte {
 	const maxTagBytes = 1 + binary.MaxVarintLen64
 	pack := spent.bytes[:0]
+	if most := len(t.bytes) + maxTagBytes*len(t.ends); most > cap(pack) {
+		pack = make([]byte, 0, most)
+	}
 	for i := range t.ends {
-		pack = slices.Grow(pack, maxTagBytes+len(t.at(i)))
 		pack = pack[:len(pack)+listpack.Put(pack[len(pack):cap(pack)], t.at(i))]
 	}
 	spent.bytes = pack
