@@ -55,7 +55,7 @@ func weathers() []weather {
 
 // doomAsMany adds as many keys again as data has, and returns just before the one millisecond in which all are due.
 func doomAsMany(ctx context.Context, server *process.Server, data workload.Data) error {
-	const leadPerKey, leastLead, notice = 2 * time.Microsecond, 100 * time.Millisecond, 10 * time.Millisecond
+	const leadPerKey, leastLead, notice = 4 * time.Microsecond, 100 * time.Millisecond, 10 * time.Millisecond
 	deadline := time.Now().Add(leastLead + leadPerKey*time.Duration(data.Keys))
 	doomed := workload.Step{Request: fmt.Sprint("SET {spare} {value} PXAT ", deadline.UnixMilli()), Reply: replyOK}
 	if _, err := load.Once(ctx, server.Address, 0, load.Lane{Connections: 4, Source: data.InOrder(256, doomed), Finite: true}); err != nil {

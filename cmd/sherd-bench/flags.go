@@ -24,7 +24,7 @@ goes to standard error. A row that fails is reported, and the exit status is the
 
 Most rows pin the server to one core and the load to another. Those named "shared" leave both
 on all cores. Pinning, CPU time and resident memory need Linux. All suites together take about
-an hour with two peers, and need 8 GB of memory, and 5,000 descriptors a server.
+90 minutes with two peers, and need 8 GB of memory, and 5,000 descriptors a server.
 
 Examples:
   sherd-bench -peer redis=redis-server -peer valkey=valkey-server
